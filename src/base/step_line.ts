@@ -34,7 +34,7 @@ function folderPattern(folder: string): string {
 }
 
 /** `text` with each path in the folder made relative to it. */
-export function relative(text: string, folder: string | undefined): string {
+function relative(text: string, folder: string | undefined): string {
   if (!folder || folder === "/") return text;
   const pattern = folderPattern(folder);
   return text.replace(new RegExp(`^cd (["']?)${pattern}/?\\1 && `), "")

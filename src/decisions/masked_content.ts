@@ -79,6 +79,7 @@ export function outgoingMessageOf(journal: Journal, { id, request: stored }: Que
     isQuestion: kind === "question",
     title: plainText(title).trim(),
     body: plainText(body).replace(/^\n+/, "").trimEnd(),
+    isVerbatim: stored.approveVia !== undefined,
     from: originLine(origin),
     link: pageLink(journal, stored),
     isMasked: stored.isMasked,

@@ -3,29 +3,12 @@
 import type { PermissionPrompt } from "../agents/permissions.ts";
 import { stepLine } from "../base/step_line.ts";
 import { type JsonObject, parseObject } from "../base/text/json.ts";
+import { lineDiff } from "../base/text/line_diff.ts";
 import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
 import { toolName } from "../base/tool_name.ts";
 
 /** More lines than this may push the prompt's start off the screen. */
 const SCREEN_LINES = 20;
-
-/** The lines between what both texts start and end with are shown as removed and added. */
-function diffLines(before: string, after: string): string[] {
-  const hasLastNewline = before.endsWith("\n") && after.endsWith("\n");
-  const linesOf = (text: string): string[] =>
-    text === "" ? [] : text.split("\n").slice(0, hasLastNewline ? -1 : undefined);
-  const [old, now] = [linesOf(before), linesOf(after)];
-  const shared = Math.min(old.length, now.length);
-  let [head, tail] = [0, 0];
-  while (head < shared && old[head] === now[head]) head++;
-  while (head + tail < shared && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
-  return [
-    ...old.slice(0, head).map((line) => ` ${line}`),
-    ...old.slice(head, old.length - tail).map((line) => `-${line}`),
-    ...now.slice(head, now.length - tail).map((line) => `+${line}`),
-    ...old.slice(old.length - tail).map((line) => ` ${line}`),
-  ];
-}
 
 /** Each text as it is, since a command is hard to read as JSON. */
 function fieldLines(input: JsonObject): string[] {
@@ -44,7 +27,7 @@ function readable({ tool, details }: PermissionPrompt, folder: string): string {
   const input = Object.fromEntries(Object.entries(given).filter((field) => !isImplied(field)));
   const { old_string: before, new_string: after, ...others } = input;
   const isEdit = tool === "Edit" && typeof before === "string" && typeof after === "string";
-  return (isEdit ? [...fieldLines(others), ...diffLines(before, after)] : fieldLines(input)).join("\n");
+  return (isEdit ? [...fieldLines(others), ...lineDiff(before, after)] : fieldLines(input)).join("\n");
 }
 
 /**

@@ -22,6 +22,8 @@ export interface OutgoingMessage {
   readonly title: string;
   /** Markdown, of up to 100,000 characters. */
   readonly body: string;
+  /** Set for an approval, whose body is not Markdown: a backtick in it is a part of the command. */
+  readonly isVerbatim?: boolean;
   /** One line that says who is asking, and from where. */
   readonly from: string;
   /** The phone page, where the question can be answered too. Of up to 300 characters, and not an agent's. */

@@ -35,11 +35,15 @@ function partOf(block: Block): Part {
     case "quote":
       return { kind: "quote", parts: block.blocks.map(partOf) };
     case "table":
-      return { ...block, rows: block.rows.map((cells) => cells.map(inlinesOf)) };
+      return {
+        kind: "table",
+        alignments: block.alignments,
+        rows: block.rows.map((cells) => cells.map(inlinesOf)),
+      };
     case "code":
       return { kind: "code", label: block.info, text: block.text };
     case "rule":
-      return block;
+      return { kind: "rule" };
   }
 }
 

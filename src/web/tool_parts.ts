@@ -1,7 +1,7 @@
 // A tool's input and output as the parts that the page draws. An input may be approved by what is shown here, so every
 // field of it is in some part, and hidden characters are spelt out.
 
-import { PATH_KEYS, relative, stepLine } from "../base/step_line.ts";
+import { PATH_KEYS } from "../base/step_line.ts";
 import { clipStart } from "../base/text/characters.ts";
 import { isObject, type JsonObject, parseObject, stringAt, valueAt } from "../base/text/json.ts";
 import { lineDiff } from "../base/text/line_diff.ts";
@@ -9,7 +9,7 @@ import { plainText } from "../base/text/plain_text.ts";
 import { visibleText } from "../base/text/quoting.ts";
 import { toolName } from "../base/tool_name.ts";
 import { applyPatchParts, diffPart, linesOf } from "./diff_parts.ts";
-import type { PageStep, Part } from "./text_wire.ts";
+import type { Part } from "./text_wire.ts";
 
 const LONGEST_OUTPUT = 50_000;
 const LONGEST_FIELD = 200;
@@ -34,10 +34,11 @@ function replacement(edit: unknown): { lines: string[]; keys: readonly string[] 
   }
 }
 
-/** One replacement, or a list of them in the same file. */
+/** One replacement, a list of them in the same file, or the hunks that OpenCode asks about. */
 function edited(input: JsonObject, path: string): Shown {
   const one = replacement(input);
   if (one) return { parts: [diffPart(path, one.lines)], keys: one.keys };
+  if (typeof input.diff === "string") return { parts: [diffPart(path, linesOf(input.diff))], keys: ["diff"] };
   if (!Array.isArray(input.edits)) return undefined;
   const lines = input.edits.map((edit, i) => {
     const found = replacement(edit);
@@ -62,7 +63,10 @@ function changePart(change: JsonObject, shownPath: PathShower): Part {
 
 function patched(input: JsonObject, shownPath: PathShower): Shown {
   const { changes } = input;
-  if (Array.isArray(changes) && changes.every((change) => isObject(change) && stringAt(change, "path"))) {
+  if (
+    Array.isArray(changes) && changes.length > 0 &&
+    changes.every((change) => isObject(change) && stringAt(change, "path"))
+  ) {
     return { parts: changes.map((change) => changePart(change, shownPath)), keys: ["changes"] };
   }
   for (const key of ["patchText", "patch", "input", "command"]) {
@@ -85,10 +89,17 @@ function changedFiles(name: string, input: JsonObject, shownPath: PathShower): S
 /** `input` is JSON, or else is shown as it is. Paths are shown from `folder`, which is the call's. */
 export function toolInputParts(tool: string, input: string, folder?: string): Part[] {
   const fields = parseObject(input);
+  const name = toolName(tool);
   if (!fields) {
-    return input.trim() === "" ? [] : [{ kind: "code", label: "", wraps: true, text: visibleText(input) }];
+    // Codex and pi describe an edit that they ask about as a text, with a sign before each line that changes.
+    const label = name === "Edit" ? "diff" : "";
+    return input.trim() === "" ? [] : [{ kind: "code", label, wraps: true, text: visibleText(input) }];
   }
-  const files = changedFiles(toolName(tool), fields, (path) => relative(path, folder));
+  const shownPath: PathShower = (path) =>
+    folder && path.startsWith(`${folder}/`) && path[folder.length + 1] !== "/"
+      ? path.slice(folder.length + 1)
+      : path;
+  const files = changedFiles(name, fields, shownPath);
   const isImplied = (key: string): boolean =>
     key === "cwd" ? fields.cwd === folder : /^replace_?all$/i.test(key) && valueAt(fields, key) === false;
   const others = Object.entries(fields).filter(([key]) => !files?.keys.includes(key) && !isImplied(key));
@@ -99,18 +110,4 @@ export function toolInputParts(tool: string, input: string, folder?: string): Pa
 export function outputParts(output: string): Part[] {
   const text = plainText(clipStart(output, LONGEST_OUTPUT)).trimEnd();
   return text === "" ? [] : [{ kind: "output", text }];
-}
-
-/** For `stepView` of the page. `input` and `output` are those of masked events. */
-export function pageStep(
-  { tool, input, output = "", state }: {
-    tool: string;
-    input: string;
-    output?: string;
-    state: PageStep["state"];
-  },
-  folder?: string,
-): PageStep {
-  const parts = [...toolInputParts(tool, input, folder), ...outputParts(output)];
-  return { line: stepLine(tool, input, folder), state, parts };
 }

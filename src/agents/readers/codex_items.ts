@@ -11,8 +11,12 @@ export function toolOfItem(item: unknown): [tool: string, input: unknown] | unde
     case "commandExecution":
       return ["shell", { command: at("command") }];
     case "fileChange": {
-      const changes = listAt(item, "changes")
-        .map((change) => ({ path: valueAt(change, "path"), kind: valueAt(change, "kind", "type") }));
+      const changes = listAt(item, "changes").map((change) => ({
+        path: valueAt(change, "path"),
+        kind: valueAt(change, "kind", "type"),
+        move_path: stringAt(change, "kind", "move_path"),
+        diff: stringAt(change, "diff"),
+      }));
       return ["apply_patch", { changes }];
     }
     case "mcpToolCall":

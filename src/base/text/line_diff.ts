@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 
 /** Comparing costs the square of the lines that differ. Past this many, the texts count as having none in common. */
-const MOST_CHANGED_LINES = 600;
+const MOST_CHANGED_LINES = 400;
 
 /** Every line of both texts, after `-`, `+` or a space. */
 export function lineDiff(before: string, after: string): string[] {

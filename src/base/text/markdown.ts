@@ -16,6 +16,9 @@ export type Span =
 
 /** A mark that is still open after so much is text. It also bounds the lexer's work. */
 export const LONGEST_SPAN = 1000;
+/** A line with more than these stays as it was written, since reading it may cost their product. */
+const LONGEST_LINE = 4000;
+const MOST_MARKS = 300;
 export const MOST_TABLE_LINES = 500;
 /** The start of a text that is all code, without a fence: JSON, a patch or a script. */
 export const BARE_CODE = /^(?:[{[] *(?:["{]|$)|diff --git |--- \S|#!)/;
@@ -55,9 +58,9 @@ function spansOfToken(token: MarkedToken, before: string, after: string): Span[]
 
 /** The spans of one line, or of the rest of one after the text `before`. */
 export function lexSpans(text: string, before = ""): Span[] {
-  const tokens: Token[] = text.length <= 4 * LONGEST_SPAN && /[`*[]/.test(text)
-    ? Lexer.lexInline(text, { gfm: true })
-    : [];
+  const mayHaveSpans = text.length <= LONGEST_LINE && /[`*[]/.test(text);
+  const isRead = mayHaveSpans && text.match(/[`*_~[]+/g)!.join("").length <= MOST_MARKS;
+  const tokens: Token[] = isRead ? Lexer.lexInline(text, { gfm: true }) : [];
   let at = 0;
   const spans = tokens.flatMap((token) => {
     const start = at;
@@ -68,8 +71,8 @@ export function lexSpans(text: string, before = ""): Span[] {
 }
 
 /** Only ASCII, so that no letter can pass for another, and no `@` before the host, which would hide it. */
-const WEB_ADDRESS = /^https?:\/\/[a-z\d.:[\]-]+(?:[/?#][!-~]*)?$/i;
-const BARE_ADDRESS = /(?<![\w/])(https?:\/\/[^\s<>`|*"\\()[\]]{0,2000}[\w/=&%#+-])/;
+const WEB_ADDRESS = /^https?:\/\/[a-z\d.:[\]-]+(?:[/?#](?:(?![<>`"\\])[!-~])*)?$/i;
+const BARE_ADDRESS = /(?<![\w/])(https?:\/\/(?:[\w.~:/?#@!$&'+,;=%-]|\(\w+\)){1,2000}(?<![.,:;!?']))/;
 
 /** Whether a link may be followed. */
 export function isWebAddress(target: string): boolean {
@@ -98,14 +101,26 @@ export interface Table {
   readonly rows: readonly (readonly string[])[];
 }
 
-/** Undefined unless the lines are one table, whose cells hold all that they say. A `|` in code would part a cell. */
+/** A bar that is in code, or follows a backslash, parts no cells. */
+const CODE_OR_BAR = /(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|\\\||\|/g;
+
+function cellsOf(line: string): string[] {
+  const row = line.trim();
+  const bars = [...row.matchAll(CODE_OR_BAR)].filter(([match]) => match === "|").map(({ index }) => index);
+  const cells = [-1, ...bars].map((bar, i) => row.slice(bar + 1, bars[i]).trim());
+  return cells.slice(Number(bars[0] === 0), bars.at(-1) === row.length - 1 ? -1 : undefined);
+}
+
+/** Undefined unless the lines are one table. marked's reading would drop surplus cells, and the `\` of `grep 'a\|b'`. */
 export function lexTable(lines: readonly string[]): Table | undefined {
-  const [table, ...others] = Lexer.lex(lines.join("\n"), { gfm: true }) as MarkedToken[];
-  if (table?.type !== "table" || others.length > 0) return undefined;
-  const fits = (line: string): boolean =>
-    line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/).length === table.header.length;
-  const rows = [table.header, ...table.rows].map((cells) => cells.map(({ text }) => text));
-  return lines.every(fits) ? { alignments: table.align, rows } : undefined;
+  if (lines.some(({ length }) => length > LONGEST_LINE)) return undefined;
+  const [head = [], divider = [], ...body] = lines.map(cellsOf);
+  const rows = [head, ...body];
+  if (divider.length === 0 || !divider.every((cell) => /^:?-+:?$/.test(cell))) return undefined;
+  const alignments = divider.map((cell) =>
+    cell.endsWith(":") ? (cell.startsWith(":") ? "center" : "right") : cell.startsWith(":") ? "left" : null
+  );
+  return rows.every(({ length }) => length === divider.length) ? { alignments, rows } : undefined;
 }
 
 /** The line that opens a block of code. */
@@ -116,12 +131,13 @@ export interface Fence {
   readonly language: string;
 }
 
+/** More tildes, or other marks after them, underline a place in a compiler's message. */
+const FENCE = /^(\s*)(`{3,}(?=[^`]*$)|~{3,4}(?= *(?:\w|$)))(.*)/s;
+
 /** At any depth, since a fence inside a list is indented with its item. */
 export function lexFence(line: string): Fence | undefined {
-  const text = line.trimStart();
-  const [token] = /^(?:```|~~~)/.test(text) ? Lexer.lex(text, { gfm: true }) as MarkedToken[] : [];
-  if (token?.type !== "code") return undefined;
-  return { indent: line.length - text.length, marks: /^(.)\1*/.exec(text)![0], language: token.lang ?? "" };
+  const [, indent = "", marks, info = ""] = FENCE.exec(line) ?? [];
+  return marks === undefined ? undefined : { indent: indent.length, marks, language: info.trim() };
 }
 
 export function closesFence({ indent, marks }: Fence, line: string): boolean {

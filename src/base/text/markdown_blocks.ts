@@ -4,7 +4,6 @@
 import {
   BARE_CODE,
   closesFence,
-  type Fence,
   HEADING,
   lexFence,
   lexSpans,
@@ -15,7 +14,9 @@ import {
   type Table,
 } from "./markdown.ts";
 
-export type Block =
+export type Block = BlockContent & { readonly followsBlank?: boolean };
+
+type BlockContent =
   /** Its lines are parted by spans of a line end. */
   | { readonly kind: "paragraph"; readonly spans: readonly Span[] }
   | { readonly kind: "heading"; readonly spans: readonly Span[] }
@@ -56,37 +57,32 @@ class BlockReader {
   #items: number[] = [];
   /** The spans of the paragraph or item that the next line may continue. */
   #open?: Span[];
-  /** The lines before this one were tried as a table. */
-  #tableTried = 0;
+  #followsBlank = false;
 
   constructor(
     readonly lines: readonly string[],
     readonly spansOf: (line: string) => readonly Span[],
-    readonly depth: number,
+    readonly isQuoted = false,
   ) {
     while (this.#at < lines.length) this.#read(lines[this.#at]!);
   }
 
-  #add(block: Block): true {
-    this.blocks.push(block);
+  #add(block: BlockContent): true {
+    this.blocks.push({ ...block, followsBlank: this.#followsBlank });
+    this.#followsBlank = false;
     this.#open = undefined;
     return true;
   }
 
-  /** Where the lines from the current one on that `belongs` holds for end. */
-  #endOf(belongs: (line: string) => boolean): number {
-    let end = this.#at;
-    while (end < this.lines.length && belongs(this.lines[end]!)) end++;
-    return end;
-  }
-
   #takeWhile(belongs: (line: string) => boolean): string[] {
-    return this.lines.slice(this.#at, this.#at = this.#endOf(belongs));
+    const start = this.#at;
+    while (this.#at < this.lines.length && belongs(this.lines[this.#at]!)) this.#at++;
+    return this.lines.slice(start, this.#at);
   }
 
   #read(line: string): void {
     if (isBlank(line)) {
-      this.#open = undefined;
+      [this.#open, this.#followsBlank] = [undefined, true];
       this.#at++;
       return;
     }
@@ -99,7 +95,7 @@ class BlockReader {
   #indentedCode(line: string): boolean {
     if (this.#open || this.#items.length > 0 || !INDENTED.test(line) || lexFence(line)) return false;
     const lines = this.#takeWhile((next) => INDENTED.test(next) || isBlank(next));
-    while (isBlank(lines.at(-1)!)) lines.pop();
+    for (; isBlank(lines.at(-1)!); this.#at--) lines.pop();
     return this.#add({
       kind: "code",
       info: "",
@@ -110,7 +106,7 @@ class BlockReader {
   /** The fence may stand right after an item's marker. */
   #fenced(line: string): boolean {
     const [start = "", , marker] = ITEM.exec(line) ?? [];
-    const fence: Fence | undefined = lexFence(" ".repeat(start.length) + line.slice(start.length));
+    const fence = lexFence(" ".repeat(start.length) + line.slice(start.length));
     if (!fence) return false;
     if (marker) this.#add({ kind: "item", depth: this.#items.length, marker, spans: [] });
     this.#at++;
@@ -125,20 +121,19 @@ class BlockReader {
     return this.#add({ kind: "code", info: fence.language, text });
   }
 
+  /** In the middle of a paragraph, `>` may go on with a command. Inside a quotation it stays as it is. */
   #quote(line: string): boolean {
-    if (this.depth === MOST_DEPTH || !QUOTE.test(line)) return false;
+    if (this.isQuoted || !QUOTE.test(line)) return false;
+    if (this.#open && !/:\** ?$/.test(this.lines[this.#at - 1]!.slice(-5))) return false;
     const lines = this.#takeWhile((next) => QUOTE.test(next)).map((at) => at.replace(QUOTE, ""));
-    return this.#add({ kind: "quote", blocks: new BlockReader(lines, this.spansOf, this.depth + 1).blocks });
+    return this.#add({ kind: "quote", blocks: new BlockReader(lines, this.spansOf, true).blocks });
   }
 
   #table(line: string): boolean {
     const divider = this.lines[this.#at + 1] ?? "";
-    if (this.#at < this.#tableTried || !line.includes("|")) return false;
-    if (divider.length > LONGEST_SPAN || !TABLE_DIVIDER.test(divider)) return false;
-    this.#tableTried = this.#endOf((next) => next.includes("|") && !lexFence(next));
-    const lines = this.lines.slice(this.#at, this.#tableTried);
+    if (!line.includes("|") || divider.length > LONGEST_SPAN || !TABLE_DIVIDER.test(divider)) return false;
+    const lines = this.#takeWhile((next) => next.includes("|") && !lexFence(next));
     const table = lines.length <= MOST_TABLE_LINES ? lexTable(lines) : undefined;
-    this.#at = this.#tableTried;
     // As code, the columns of a table that cannot be read still line up.
     if (!table) return this.#add({ kind: "code", info: "", text: lines.join("\n") });
     const rows = table.rows.map((cells) => cells.map(this.spansOf));
@@ -187,5 +182,5 @@ export function lexBlocks(text: string, spansOf: (line: string) => readonly Span
   if (BARE_CODE.test(lines[0]!) && !lines.some(lexFence)) {
     return [{ kind: "code", info: "", text: lines.join("\n") }];
   }
-  return new BlockReader(lines, (line) => spansOf(line), 0).blocks;
+  return new BlockReader(lines, (line) => spansOf(line)).blocks;
 }

@@ -13,7 +13,6 @@ import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
 import { maskQuotedSecrets } from "../masked_content.ts";
 import { openQuestion, type QuestionDraft } from "../open_question.ts";
-import { storedQuotation } from "../prompt_text.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
 const BODY_CHARACTERS = 1500;
@@ -108,6 +107,7 @@ export async function decidePermission(
 ): Promise<boolean | undefined> {
   const { agent, thread, host = Deno.hostname(), folder, unanswered, open } = prompter;
   const name = excerpt(visibleText(prompt.tool), 100);
+  const { storedQuotation } = await import("../prompt_text.ts");
   const text = `On ${host}, in ${visibleText(folder)}:\n${storedQuotation(prompt, folder)}`;
   const subject = permissionSubject(prompt, prompter);
   const report = (error: unknown): undefined => {

@@ -1,6 +1,6 @@
 import { MASKED_REMARK, type OutgoingMessage } from "../messenger.ts";
 import { needsChoiceList, numbered } from "./controls.ts";
-import { cleaned, escaped, fitted, literal, oneLine, quoted } from "./markup.ts";
+import { cleaned, escaped, fitted, inertLine, inertMarkdown, literal, oneLine, quoted } from "./markup.ts";
 
 const LONGEST_CONTENT = 2000;
 const ROOM_FOR_SENDER = 200;
@@ -37,7 +37,8 @@ function contentOf(outgoing: OutgoingMessage): MessageContent {
   const room = LONGEST_CONTENT - top.length - pointer.length - 2 -
     (outgoing.isQuestion ? ROOM_FOR_OUTCOME : 0);
   const source = cleaned(paragraphs(outgoing.body, list)).replace(/^\n+/, "").trimEnd();
-  const body = fitted(source, room, (text) => text && quoted(literal(text)));
+  const render = outgoing.isVerbatim ? literal : inertMarkdown;
+  const body = fitted(source, room, (text) => text && quoted(render(text)));
 
   const text = [top, body.markup].filter(Boolean).join("\n");
   if (title.isWhole && body.isWhole) return { text };
@@ -64,5 +65,5 @@ export function attachmentCaption(outgoing: OutgoingMessage, index: number): str
 
 /** hail's words to the person, which may quote a name or an answer. */
 export function remark(words: string): { readonly content: string; readonly allowed_mentions: object } {
-  return { content: fitted(oneLine(words), LONGEST_CONTENT, literal).markup, allowed_mentions: NO_PINGS };
+  return { content: fitted(oneLine(words), LONGEST_CONTENT, inertLine).markup, allowed_mentions: NO_PINGS };
 }

@@ -2,7 +2,7 @@ import { clip } from "../../base/text/characters.ts";
 import { headOf } from "../../base/text/split_text.ts";
 import { MASKED_REMARK, type OutgoingMessage, type Reaction } from "../messenger.ts";
 import type { Button } from "./sending.ts";
-import { inert, inertMarkdown, joined, styled, type StyledText } from "./styled_text.ts";
+import { inert, inertMarkdown, inertVerbatim, joined, styled, type StyledText } from "./styled_text.ts";
 
 /** Of a message's 4096 units, this leaves room for the title, the sender and the outcome, even in emoji. */
 const BODY_UNITS = 2200;
@@ -27,10 +27,11 @@ function instructions({ isQuestion, allowsText, choices }: OutgoingMessage): str
 /** The text of a question or notice: open, or closed with `outcome`. */
 export function outgoingText(outgoing: OutgoingMessage, outcome?: string): StyledText {
   const { id, title, body, from, isQuestion, link } = outgoing;
+  const shown = headOf(body, BODY_UNITS);
   return joined([
     joined([styled(isQuestion ? "❓ " : "🔔 "), inert(from), styled(" · "), styled(id, "code")]),
     inert(title, "bold"),
-    inertMarkdown(headOf(body, BODY_UNITS)),
+    ...outgoing.isVerbatim ? [inertVerbatim(shown)] : inertMarkdown(shown, BODY_UNITS),
     styled(isTooLong(outgoing) ? `… The whole text is in ${longBodyName(outgoing)}, above.` : "", "italic"),
     styled(outgoing.isMasked ? MASKED_REMARK : "", "italic"),
     outcome === undefined

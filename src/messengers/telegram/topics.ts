@@ -1,8 +1,8 @@
-import { headOf, splitText } from "../../base/text/split_text.ts";
+import { headOf } from "../../base/text/split_text.ts";
 import { MessengerError, type Send } from "../messenger.ts";
 import type { Bot } from "./bot.ts";
 import { type Place, sendFile, sendText } from "./sending.ts";
-import { inert, inertMarkdown, joined, styled } from "./styled_text.ts";
+import { inert, inertMarkdown, joined, styled, type StyledText } from "./styled_text.ts";
 
 /** Leaves room for the heading in a message's 4096 units. */
 const PART_UNITS = 3800;
@@ -26,13 +26,14 @@ export async function createTopic(
 
 /** The sends that carry one mirror post whole. */
 export function postSends(bot: Bot, place: Place, heading: string, text: string): Send[] {
-  const message = (title: string, part: string, note = ""): Send => {
-    const content = joined([inert(title, "bold"), inertMarkdown(part), styled(note, "italic")], "\n");
+  const message = (title: string, part: StyledText, note = ""): Send => {
+    const content = joined([inert(title, "bold"), part, styled(note, "italic")], "\n");
     return (signal) => sendText(bot, place, content, signal);
   };
-  const parts = splitText(text.slice(0, PART_UNITS * MOST_PARTS + 1), PART_UNITS);
-  if (parts.length <= 1) return [message(heading, text)];
-  if (parts.length <= MOST_PARTS) {
+  const start = headOf(text, PART_UNITS * MOST_PARTS);
+  const parts = inertMarkdown(start, PART_UNITS);
+  if (start === text && parts.length <= 1) return [message(heading, parts[0] ?? styled(""))];
+  if (start === text && parts.length <= MOST_PARTS) {
     return parts.map((part, i) => message(`${heading} (${i + 1}/${parts.length})`, part));
   }
   const file = { bytes: new TextEncoder().encode(text), filename: "message.md", isImage: false };

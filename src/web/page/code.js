@@ -53,7 +53,7 @@ function colouredLines(lines) {
 
 /** @param {{ label: string, text: string, wraps?: boolean }} code */
 export function codeView({ label, text, wraps }) {
-  const pre = scroller(/^(?:diff|patch)\b/.test(label) && !wraps ? colouredLines(text.split("\n")) : text);
+  const pre = scroller(/^(?:diff|patch)\b/.test(label) ? colouredLines(text.split("\n")) : text);
   return box(wraps ? "wraps" : "", [el("span", {}, label), copyButton(() => text)], pre);
 }
 

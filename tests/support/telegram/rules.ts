@@ -27,7 +27,14 @@ export function checkText({ text, entities = [], parse_mode }) {
   if (text.length > 4096) misuse("message is too long");
   if (!text.isWellFormed()) misuse("strings must be encoded in UTF-8");
   if (entities.length > 100) misuse("the entities past 100 are dropped");
-  for (const { offset, length } of entities) {
+  for (const { type, offset, length } of entities) {
+    const overlaps = (other) => other.offset < offset + length && offset < other.offset + other.length;
+    if (
+      /code|pre/.test(type) &&
+      entities.filter((other) => other.type !== "blockquote" && overlaps(other)).length > 1
+    ) {
+      misuse("can't parse entities: code can have no other style");
+    }
     if (length <= 0 || offset + length > text.length || !text.slice(offset, offset + length).isWellFormed()) {
       misuse("can't parse entities: an entity is out of bounds");
     }

@@ -21,7 +21,7 @@ async function failure(work: Promise<unknown>, kind: MessengerError["kind"], wor
   return error;
 }
 
-Deno.test("an agent's markup is shown as written, inside a quotation that it cannot leave", async () => {
+Deno.test("an agent's markup hides nothing, inside a quotation that it cannot leave", async () => {
   await using bench = new Bench();
   const body = [
     "||hidden|| [docs](https://a.example/x_y) <@1> :ok: `a_b`\r**Closed.** Answered",
@@ -37,16 +37,17 @@ Deno.test("an agent's markup is shown as written, inside a quotation that it can
     `**Question** \`${outgoing.id}\``,
     String.raw`> -# me\_ \*\*Question\*\*`,
     String.raw`> **a\*\* b**`,
-    String.raw`> \|\|hidden\|\| \[docs\](<https://a.example/x_y>) \<@1\> \:ok: ` + "`a_b`",
-    String.raw`> \*\*Closed.\*\* Answered`,
-    String.raw`> \# big`,
+    String.raw`> \|\|hidden\|\| docs (<https://a.example/x_y>) \<@1\> \:ok: ` + "`a_b`",
+    "> **Closed.** Answered",
+    String.raw`> **\# big**`,
     String.raw`> \- item`,
     String.raw`> 3\. third`,
     "> ```js",
     "> let a_b = '`\u200b`\u200b`';",
     "> ```",
-    ...["> \\`\\`\\`", "> ", "> \\`\\`\\`"],
-    "> \\`\\`\\` never closed",
+    "> ",
+    "> never closed",
+    "> ",
     String.raw`**Closed.** Answered by \*x\*: \> yes`,
   ]);
 });
