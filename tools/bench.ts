@@ -3,6 +3,7 @@
 import { flood, journal, local, ssh } from "./bench/asking.ts";
 import { changes } from "./bench/changes.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
+import { firstScreen } from "./bench/first_screen.ts";
 import { claude, live } from "./bench/live.ts";
 import { longSession } from "./bench/long_session.ts";
 import type { Goal } from "./bench/measure.ts";
@@ -34,6 +35,7 @@ const GOALS: Record<string, Goal> = {
   session: longSession,
   claude,
   tui,
+  home: firstScreen,
   search,
   soak,
   acpx,

@@ -50,7 +50,12 @@ function askedAlert(journal: Journal, { id, created, timeoutSeconds }: PageItem)
       : approveVia
       ? "needs your approval"
       : "has a question";
-    return { headline: `An agent ${what}`, title, body, route: routeTo("cards", id) };
+    return {
+      headline: `An agent ${what}`,
+      title,
+      body,
+      route: kind === "notice" ? "#/" : routeTo("cards", id),
+    };
   }
   const keepSeconds = Math.min(timeoutSeconds || Infinity, DAY_SECONDS);
   return { key: id, created, followsPresence: false, keepSeconds, words };

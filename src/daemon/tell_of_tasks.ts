@@ -1,12 +1,15 @@
 import { until } from "../base/async.ts";
-import { endNotice, isOutdated, noticeTransports, takeDueNotice } from "../calls/tasks/end_notice.ts";
+import {
+  ENDED_TASKS_THREAD,
+  endNotice,
+  isOutdated,
+  noticeTransports,
+  takeDueNotice,
+} from "../calls/tasks/end_notice.ts";
 import type { HumanServices } from "../core/services.ts";
 import { ChannelClosed } from "../decisions/channel.ts";
 import { openQuestion } from "../decisions/open_question.ts";
 import { clearNotice } from "../store/task_notices.ts";
-
-/** One for all notices, so that a task's own thread ends with its reply. */
-const THREAD = "ended-tasks";
 
 const LOOK_MS = 500;
 
@@ -26,7 +29,7 @@ export async function tellOfTasks(services: HumanServices, signal: AbortSignal):
     isRepeat,
     ...content,
     label: "hail",
-    thread: THREAD,
+    thread: ENDED_TASKS_THREAD,
     transports,
   } as const;
   const over = new AbortController();

@@ -51,4 +51,9 @@ export const FORMAT_10: readonly Step[] = [
   ALTER TABLE devices ADD COLUMN alert_marks TEXT NOT NULL DEFAULT '{}';  -- what it is not to be rung for again
   `,
   },
+  {
+    name: "unread marks of live sessions",
+    sql:
+      "ALTER TABLE live_sessions ADD COLUMN read_up_to INTEGER NOT NULL DEFAULT 0; -- an event that the page has shown",
+  },
 ];

@@ -16,11 +16,11 @@ export function isOnPage(journal: Journal, id: string): boolean {
   return journal.has("SELECT 1 FROM decisions WHERE id = ? AND on_page_until > ?", id, journal.clock.now());
 }
 
-/** The ids of the notices that the person has yet to see, newest first. */
-export function noticesOnPage(journal: Journal): string[] {
-  const sql =
-    "SELECT id FROM decisions INDEXED BY notices_on_page WHERE on_page_until > ? ORDER BY created DESC";
-  return journal.column(sql, journal.clock.now());
+/** The ids of the notices that the person has yet to see, newest first, but for those of one thread. */
+export function noticesOnPage(journal: Journal, exceptThread: string): string[] {
+  const sql = `SELECT id FROM decisions INDEXED BY notices_on_page WHERE on_page_until > ? AND thread != ?
+    ORDER BY created DESC`;
+  return journal.column(sql, journal.clock.now(), exceptThread);
 }
 
 export function takeOffPage(journal: Journal, id: string): void {

@@ -77,3 +77,10 @@ export function waiveNotice(journal: Journal, task: string): void {
     // On a full disk, the person is told of what they know.
   }
 }
+
+/** The latest ended tasks that a notice has told of, newest first. */
+export function tasksToldOf(journal: Journal, limit: number): string[] {
+  const sql = `SELECT id FROM tasks INDEXED BY ended_tasks WHERE has_ended AND notice IS NOT NULL
+    ORDER BY updated DESC LIMIT ?`;
+  return journal.column(sql, limit);
+}

@@ -136,6 +136,13 @@ export function readTasksSince(journal: Journal, since: number): Task[] {
   return selectTasks(journal, `tasks.rowid IN (${wanted}) ORDER BY tasks.rowid`, since);
 }
 
+/** The time since which `count` tasks have ended. 0 if fewer have. */
+export function startOfLatestEnds(journal: Journal, count: number): number {
+  const sql =
+    "SELECT updated FROM tasks INDEXED BY ended_tasks WHERE has_ended ORDER BY updated DESC LIMIT 1 OFFSET ?";
+  return journal.value(sql, count - 1) ?? 0;
+}
+
 /** The task or, if it was retried, the last of its retries. */
 export function latestTry(journal: Journal, id: string): Task | undefined {
   let task = readTask(journal, id);

@@ -35,6 +35,17 @@ export function openingOf(journal: Journal, thread: string): Opening | undefined
   return journal.get(sql, thread);
 }
 
+/** The heading of an approval or a permission prompt, and the first lines that it quotes. */
+const APPROVAL = /^Let \S+ (?:execute this|use (.+))\?\n(?:(?!> ).*\n)*((?:> .*\n?)+)/;
+
+/** The first line of the thread. All approvals have the same, so theirs is what is to be approved. */
+export function threadTitle(opening: Opening | undefined): string {
+  const [, tool, quoted] = opening?.recipient === PERSON && APPROVAL.exec(opening.text) || [];
+  if (quoted === undefined) return titleOf(opening?.text ?? "");
+  const text = quoted.replace(/^> /gm, "");
+  return titleOf(tool ? `${tool}: ${text.replace(/\s+/g, " ")}` : text);
+}
+
 export function messageIdsAfter(journal: Journal, thread: string, after: number): number[] {
   // As one value, since making an object of each row would take longer than finding it.
   const sql = "SELECT json_group_array(id ORDER BY id) AS idsJson FROM messages WHERE thread = ? AND id > ?";
@@ -178,7 +189,7 @@ export function threadOverview(journal: Journal, thread: string, caller: string)
   const others = membersOf(journal, thread).filter((name) => name !== latest?.agent);
   const { agent, host, folder } = latest ?? {};
   const agents = agent === undefined ? others : [agent, ...others];
-  const title = titleOf(opening?.text ?? "");
+  const title = threadTitle(opening);
   return { title, agent, agents, host, folder, ...spentOn(journal, "thread", thread, caller) };
 }
 

@@ -27,8 +27,9 @@ const THREADS = "SELECT thread, last FROM thread_activity";
 const NEWEST = "ORDER BY last DESC LIMIT ?";
 const NAMED = "thread IN (SELECT value FROM json_each(?))";
 
-export function allThreads(journal: Journal, limit: number): Activity[] {
-  return list(journal, `${THREADS} ${NEWEST}`, limit);
+/** With `before`, those whose last message is older than that one. */
+export function allThreads(journal: Journal, limit: number, before = Number.MAX_SAFE_INTEGER): Activity[] {
+  return list(journal, `${THREADS} WHERE last < ? ${NEWEST}`, before, limit);
 }
 
 export function unreadThreads(journal: Journal, limit: number): Activity[] {

@@ -16,6 +16,7 @@ import { recordPageReport } from "../store/page_delivery.ts";
 import { markAlerts } from "../store/push_subscriptions.ts";
 import { resumeThread, stopThread } from "../store/stop_orders.ts";
 import { taskWithRef } from "../store/tasks.ts";
+import { clearMarks } from "./list_requests.ts";
 import type { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { pushActions } from "./push_actions.ts";
@@ -137,6 +138,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     approve,
     deny,
     seen,
+    "mark-read": (body) => clearMarks(journal, body),
     ...pushActions(context),
   }));
 }

@@ -16,10 +16,13 @@ import cover from "./page/cover.js" with { type: "text" };
 import dom from "./page/dom.js" with { type: "text" };
 import drafts from "./page/drafts.js" with { type: "text" };
 import home from "./page/home.js" with { type: "text" };
+import hosts from "./page/hosts.js" with { type: "text" };
 import icon from "./page/icon.svg" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
 import lines from "./page/lines.js" with { type: "text" };
+import listsStyle from "./page/lists.css" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
+import notices from "./page/notices.js" with { type: "text" };
 import pairing from "./page/pairing.js" with { type: "text" };
 import pairingStyle from "./page/pairing.css" with { type: "text" };
 import parts from "./page/parts.js" with { type: "text" };
@@ -56,6 +59,7 @@ export const PUBLIC_FILES: Files = {
   "/base.css": baseStyle,
   "/pairing.css": pairingStyle,
   "/parts.css": partsStyle,
+  "/lists.css": listsStyle,
   "/settings.css": settingsStyle,
   "/talk.css": talkStyle,
   "/text.css": textStyle,
@@ -74,6 +78,8 @@ export const PAIRED_FILES = scripts({
   conversation,
   cover,
   home,
+  hosts,
+  notices,
   lines,
   parts,
   prose,

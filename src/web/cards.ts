@@ -11,6 +11,7 @@ import { attachmentPath } from "../decisions/question_files.ts";
 import { originLine } from "../decisions/request.ts";
 import type { Approval } from "../store/approvals.ts";
 import type { Journal } from "../store/journal.ts";
+import { isOnPage } from "../store/page_notices.ts";
 import { type Question, readQuestion } from "../store/questions.ts";
 import type { PageContext } from "./page_context.ts";
 import { HttpRefusal } from "./requests.ts";
@@ -66,7 +67,8 @@ export function cardOf(context: PageContext, decision: PendingDecision): Card {
 /** Always a download of no known type, so that a browser never runs what an agent attached. */
 export async function attachment(journal: Journal, id: string, index: number): Promise<Response> {
   const question = readQuestion(journal, id);
-  const file = question && !question.outcome && question.request.attachments[index];
+  const file = question && (!question.outcome || isOnPage(journal, id)) &&
+    question.request.attachments[index];
   if (!file) throw new HttpRefusal(404, "That file is gone, since its question has ended.");
   const name = new TextEncoder().encode(file.filename).toHex().replace(/../g, "%$&");
   return new Response((await Deno.open(attachmentPath(journal, id, index))).readable, {

@@ -1,22 +1,21 @@
 import { whatWaits } from "../decisions/approvals/waiting.ts";
 import { isOverdue } from "../store/listener_health.ts";
 import { cardOf } from "./cards.ts";
+import { ListFeed, type ListFocus } from "./list_feed.ts";
+import type { ListedSession } from "./list_wire.ts";
 import type { PageContext } from "./page_context.ts";
 import { sessionTranscript } from "./session_transcript.ts";
 import { threadTranscript } from "./thread_transcript.ts";
 import { TranscriptFeed } from "./transcript_feed.ts";
-import { previewOf, recentThreads, sharedSessions } from "./transcripts.ts";
+import { previewOf } from "./transcripts.ts";
 import type { PageFrame } from "./wire.ts";
 
 const CARDS_AT_ONCE = 4;
 
 /** What a page is looking at. */
-export interface Focus {
-  readonly session?: string;
-  readonly thread?: string;
-  /** The last line that it has of that. */
+export interface Focus extends ListFocus {
+  /** The last line that it has of its thread or session. */
   readonly after?: number;
-  readonly listsThreads: boolean;
 }
 
 /**
@@ -28,12 +27,14 @@ export class Feed {
   readonly #told = new Map<string, string>();
   readonly #staleSessions = new Set<string>();
   readonly #transcript?: TranscriptFeed;
+  readonly #lists: ListFeed;
   #isAllStale = true;
   #shared = new Set<string>();
   #cards = new Set<string>();
 
   constructor(readonly context: PageContext, readonly focus: Focus) {
     const { session, thread, after } = focus;
+    this.#lists = new ListFeed(context.journal, focus);
     if (session) this.#transcript = new TranscriptFeed(sessionTranscript(context, session), after);
     else if (thread) this.#transcript = new TranscriptFeed(threadTranscript(context, thread), after);
   }
@@ -55,16 +56,14 @@ export class Feed {
     this.#told.set(subject, json);
   }
 
-  *#sessions(): Generator<PageFrame> {
-    const sessions = sharedSessions(this.context.journal);
-    const shared = new Set(sessions.map(({ id }) => id));
+  #followPreviews(sessions: readonly ListedSession[]): void {
+    const shared = new Set(sessions.filter(({ isEarlier }) => !isEarlier).map(({ id }) => id));
     for (const id of shared.difference(this.#shared)) this.#staleSessions.add(id);
     for (const id of this.#shared.difference(shared)) {
       this.#staleSessions.delete(id);
       this.#told.delete(`preview ${id}`);
     }
     this.#shared = shared;
-    yield* this.#ifNew({ kind: "sessions", sessions });
   }
 
   *#waiting(): Generator<PageFrame> {
@@ -85,16 +84,17 @@ export class Feed {
 
   /** The frames that bring the page up to date, or as far as one batch goes. */
   *read(): Generator<PageFrame> {
-    const { context, focus: { listsThreads } } = this;
+    const { context } = this;
     if (this.#isAllStale) {
       this.#isAllStale = false;
-      yield* this.#sessions();
+      for (const frame of this.#lists.read()) {
+        if (frame.kind === "sessions") this.#followPreviews(frame.sessions);
+        yield* this.#ifNew(frame);
+      }
       yield* this.#waiting();
-      if (listsThreads) yield* this.#ifNew({ kind: "threads", threads: recentThreads(context.journal) });
     }
     if (this.#transcript?.isStale) yield* this.#transcript.read();
-    // Only the list shows previews, and a phone pays for every byte.
-    for (const id of this.#transcript ? [] : this.#staleSessions) {
+    for (const id of this.#staleSessions) {
       yield* this.#ifNew({ kind: "preview", session: id, text: previewOf(context, id) }, `preview ${id}`);
     }
     this.#staleSessions.clear();

@@ -8,6 +8,7 @@ import { assetResponse, PAIRED_FILES, PUBLIC_FILES } from "./assets.ts";
 import { attachment } from "./cards.ts";
 import type { Focus } from "./feed.ts";
 import { homeScreenResponse } from "./home_screen.ts";
+import { ListRequests } from "./list_requests.ts";
 import { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
@@ -47,7 +48,7 @@ function focusIn(query: URLSearchParams): Focus {
     session: query.get("session") ?? undefined,
     thread: query.get("thread") ?? undefined,
     after: /^\d{1,15}$/.test(after) ? Number(after) : undefined,
-    listsThreads: query.has("threads"),
+    list: query.get("list") ?? undefined,
   };
 }
 
@@ -56,6 +57,7 @@ export class PageServer {
   readonly #http: Deno.HttpServer;
   readonly #auth: DeviceAuth;
   readonly #pages: OpenPages;
+  readonly #lists: ListRequests;
   readonly #actions: ReturnType<typeof pageActions>;
 
   constructor(readonly address: ListenAddress, readonly context: PageContext) {
@@ -69,6 +71,7 @@ export class PageServer {
     });
     this.#auth = new DeviceAuth(context.journal);
     this.#pages = new OpenPages(context);
+    this.#lists = new ListRequests(context);
     this.#actions = pageActions(context, this.#pages);
   }
 
@@ -96,6 +99,8 @@ export class PageServer {
     if (pathname === "/api/stream") return this.#pages.openStream(device.id, focusIn(searchParams));
     const read = TALK_READS.get(pathname);
     if (read) return Response.json(await read(this.context, searchParams));
+    const listed = await this.#lists.get(pathname, searchParams);
+    if (listed) return Response.json(listed);
     if (pathname === "/api/me") {
       const me: Me = { device: device.name, host: Deno.hostname() };
       return Response.json(me, { headers: this.#auth.cookieFor(request) });
@@ -128,6 +133,6 @@ export class PageServer {
 
   async close(): Promise<void> {
     this.#pages.close();
-    await settlesWithin(this.#http.shutdown(), LAST_REQUESTS_MS);
+    await Promise.all([this.#lists.close(), settlesWithin(this.#http.shutdown(), LAST_REQUESTS_MS)]);
   }
 }

@@ -1,31 +1,25 @@
-// Sessions and threads, as the page lists them. All that an agent wrote is cleaned here.
+// The shared sessions, and what each said last. All that an agent wrote is cleaned here.
 
 import { excerpt } from "../base/text/characters.ts";
-import { plainText, titleOf } from "../base/text/plain_text.ts";
-import { PERSON } from "../config/names.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { needyFirst } from "../live/needs.ts";
 import { listSessions } from "../live/sessions.ts";
 import { entryOf, type TranscriptEntry } from "../live/transcript.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
-import { openingOf, runningCalls } from "../store/thread_contents.ts";
-import { latestThreads } from "../store/thread_lists.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
 import type { PageContext } from "./page_context.ts";
-import type { SessionRow, ThreadRow } from "./wire.ts";
 
 const PREVIEW_CHARACTERS = 120;
 /** Fits one line of a phone, where the newest words must show. */
 const TAIL_CHARACTERS = 44;
-const THREADS = 30;
 
 /** Only the latest of each name, by which a page that is open moves on to a new conversation. */
-export function sharedSessions(journal: Journal): SessionRow[] {
+export function sharedSessions(journal: Journal): LiveSession[] {
   const latest = [...Map.groupBy(needyFirst(listSessions(journal)), ({ name }) => name).values()].map((
     [first],
   ) => first!);
-  return latest.filter(({ isShared }) => isShared).map(({ id, name, dir, thread, state }) => (
-    { id, name: plainText(name), dir: plainText(dir), thread, state }
-  ));
+  return latest.filter(({ isShared }) => isShared);
 }
 
 function entriesAfter(journal: Journal, session: string, cursor: number, limit: number): TranscriptEntry[] {
@@ -40,18 +34,4 @@ export function previewOf({ journal, hub }: PageContext, session: string): strin
   }
   const end = plainText(draft.slice(-2000)).replace(/\s+/g, " ");
   return end.length > TAIL_CHARACTERS ? `…${end.slice(-TAIL_CHARACTERS).replace(/^\S{0,20} /, "")}` : end;
-}
-
-export function recentThreads(journal: Journal): ThreadRow[] {
-  return latestThreads(journal, THREADS).flatMap(({ thread, last, stopped }) => {
-    const first = openingOf(journal, thread);
-    if (!first) return [];
-    return {
-      id: thread,
-      title: titleOf(first.text),
-      who: [first.sender, first.recipient].filter((name) => name && name !== PERSON).join(" → "),
-      last,
-      state: stopped ? "stopped" : runningCalls(journal, thread).length > 0 ? "running" : "quiet",
-    };
-  });
 }

@@ -1,18 +1,11 @@
 // What the daemon and the page say to each other. The browser's code is checked against it, so it imports no code.
 
+import type { ListFrame } from "./list_wire.ts";
 import type { TalkFrame } from "./talk_wire.ts";
 
 export interface Me {
   readonly device: string;
   readonly host: string;
-}
-
-export interface SessionRow {
-  readonly id: string;
-  readonly name: string;
-  readonly dir: string;
-  readonly thread: string;
-  readonly state: "idle" | "busy" | "waiting" | "failed" | "offline" | "ended";
 }
 
 /** Something that waits for the person: a question, or a prepared request that nobody is asking about. */
@@ -32,21 +25,13 @@ export interface Card {
   readonly attachments: readonly { readonly name: string; readonly size: number; readonly url: string }[];
 }
 
-export interface ThreadRow {
-  readonly id: string;
-  readonly title: string;
-  readonly who: string;
-  readonly last: number;
-  readonly state: "running" | "stopped" | "quiet";
-}
-
 export interface AgentRow {
   readonly name: string;
   readonly description: string;
 }
 
 export type PageFrame =
-  | { readonly kind: "sessions"; readonly sessions: readonly SessionRow[] }
+  | ListFrame
   /** The end of what a session said last. */
   | { readonly kind: "preview"; readonly session: string; readonly text: string }
   /** Sent once, before the first `waiting` that names it. */
@@ -60,7 +45,6 @@ export type PageFrame =
       readonly isOverdue?: boolean;
     }[];
   }
-  | { readonly kind: "threads"; readonly threads: readonly ThreadRow[] }
   | TalkFrame
   /** The last frame. The listener may go off with it, so the page could not learn this by asking again. */
   | { readonly kind: "revoked" }

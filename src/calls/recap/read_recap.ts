@@ -109,22 +109,25 @@ export function isAboutWork({ id, state }: RecapEntry): boolean {
   return !["question", "approval", "permission"].includes(state) && !id.startsWith(LIVE_PREFIX);
 }
 
-/** All of a recap that the journal holds: what is open now, and what has ended since `since`. */
-export function readRecap(journal: Journal, since: number, caller: string): Recap {
-  const totals = caller === PERSON ? totalsSince(journal, since, caller) : undefined;
+/** What is open now, and what has ended since `since`. Its cost does not grow with the calls that were no tasks. */
+export function readRecapEntries(journal: Journal, since: number, caller: string): Recap {
   const idle = unappliedWorktrees(journal).filter((worktree) => openCallsIn(journal, worktree).length === 0);
   const tasks = readTasksSince(journal, since);
   const tries = Map.groupBy(tasks, ({ id, retriedAs }) => retriedAs ? latestTry(journal, id)?.id : id);
   const decisions = whatWaits(journal);
   return mergedRecap([
-    {
-      waiting: decisions.map(decisionEntry).filter(({ state }) => state !== "notice"),
-      cost_usd: totals?.cost_usd ?? undefined,
-      calls_without_cost: totals?.calls_without_cost,
-    },
+    { waiting: decisions.map(decisionEntry).filter(({ state }) => state !== "notice") },
     sessionsPart(journal, since, decisions.map(({ thread }) => thread)),
     { waiting: idle.reverse().map((worktree) => unappliedEntry(journal, worktree)) },
     { waiting: tasks.filter(({ hasLostSteer }) => hasLostSteer && caller === PERSON).map(lostSteerEntry) },
     ...[...tries.values()].map((same) => triesPart(journal, same, caller)),
   ]);
+}
+
+/** All of a recap that the journal holds. */
+export function readRecap(journal: Journal, since: number, caller: string): Recap {
+  const entries = readRecapEntries(journal, since, caller);
+  const totals = caller === PERSON ? totalsSince(journal, since, caller) : undefined;
+  const costs = { cost_usd: totals?.cost_usd ?? undefined, calls_without_cost: totals?.calls_without_cost };
+  return mergedRecap([entries, costs]);
 }

@@ -24,6 +24,9 @@ import {
 } from "../../store/task_notices.ts";
 import { readTask, type Task } from "../../store/tasks.ts";
 
+/** One for all notices, so that a task's own thread ends with its reply. */
+export const ENDED_TASKS_THREAD = "ended-tasks";
+
 /** Time for a `wait` to see the end, also one that is only just starting. */
 const GRACE_SECONDS = 5;
 /** The least time between two notices: once all tasks have ended, and while more ends are to come. */

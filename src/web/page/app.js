@@ -4,6 +4,7 @@
 import { watchAlerts } from "./alerts.js";
 import { post } from "./api.js";
 import { keepConnected } from "./connection.js";
+import { clearUnreachable } from "./dom.js";
 import { forgetPairing, showRevoked } from "./pairing.js";
 import { screenAtAddress } from "./routes.js";
 import { shell } from "./shell.js";
@@ -43,9 +44,13 @@ export function start(me) {
   const connect = keepConnected({
     focus: () => screen.focus?.() ?? {},
     onFrames(frames) {
+      if (!state.isConnected) clearUnreachable();
       [state.isConnected, isLost] = [true, false];
       frames.forEach(absorb);
       draw(frames);
+      const marks = frames.filter(({ kind }) => kind === "unread");
+      // If this fails, the next connection tells of the mark again.
+      if (marks.length > 0) post("mark-read", { marks }).catch(() => {});
       reportShown();
     },
     onLost() {

@@ -5,10 +5,11 @@
 import { askScreen } from "./ask.js";
 import { cardScreen } from "./card_screen.js";
 import { homeScreen } from "./home.js";
+import { farTaskScreen } from "./hosts.js";
 import { sessionsScreen } from "./session_list.js";
 import { sessionScreen } from "./sessions.js";
 import { settingsScreen } from "./settings.js";
-import { threadsScreen } from "./thread_list.js";
+import { endedTasksScreen, threadsScreen } from "./thread_list.js";
 import { threadScreen } from "./threads.js";
 
 /** A link that was cut short may end inside an escape. @param {string} part */
@@ -22,7 +23,9 @@ function decoded(part) {
 
 /** Any address that names no screen becomes that of the first. @param {Me} me @returns {Screen} */
 export function screenAtAddress(me) {
-  const [, name, id] = location.hash.split("/").map(decoded);
+  const [, name, id, task] = location.hash.split("/").map(decoded);
+  if (name === "threads" && id === "ended-tasks") return endedTasksScreen(id);
+  if (name === "hosts" && id && task) return farTaskScreen(id, task);
   if (name === "threads") return id ? threadScreen(id) : threadsScreen(me.host);
   if (name === "sessions") return id ? sessionScreen(id) : sessionsScreen(me.host);
   if (name === "cards" && id) return cardScreen(id);

@@ -51,6 +51,8 @@ export function shell() {
   const nav = el("nav", { ariaLabel: "Screens" }, ...tabs);
   /** Back leads to the list that the person came from. @type {string | undefined} */
   let lastTab;
+  /** Where that list was scrolled to. */
+  let lastTop = 0;
 
   // Safari lays its keyboard over the page, where other browsers make the page shorter.
   visualViewport?.addEventListener("resize", () => {
@@ -64,7 +66,13 @@ export function shell() {
     show(screen) {
       back.hidden = !screen.back;
       settings.hidden = !back.hidden;
-      if (!screen.back) lastTab = location.hash;
+      const top = !screen.back && lastTab === location.hash ? lastTop : 0;
+      if (!screen.back) {
+        [lastTab, lastTop] = [location.hash, top];
+        screen.content.addEventListener("scroll", () => lastTop = screen.content.scrollTop);
+        // By then the screen has drawn what it knew before.
+        queueMicrotask(() => screen.content.scrollTop = top);
+      }
       back.href = lastTab ?? screen.back ?? "";
       for (const tab of tabs) tab.ariaCurrent = tab.hash === location.hash ? "page" : null;
       fill(document.body, header, status, screen.content, screen.footer ?? nav, announcer);

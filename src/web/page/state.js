@@ -1,5 +1,6 @@
 // @ts-check
-/** @import { Card, PageFrame, SessionRow, ThreadRow } from "../wire.ts" */
+/** @import { ListedSession } from "../list_wire.ts" */
+/** @import { Card, PageFrame } from "../wire.ts" */
 
 /**
  * @typedef {object} Screen
@@ -14,7 +15,7 @@
 /** What the daemon last said. A list is undefined until it has come. */
 export const state = {
   isConnected: false,
-  /** @type {readonly SessionRow[] | undefined} */
+  /** @type {readonly ListedSession[] | undefined} */
   sessions: undefined,
   /** @type {Map<string, string>} */
   previews: new Map(),
@@ -22,8 +23,6 @@ export const state = {
   waiting: undefined,
   /** The questions that were answered here, whether or not the answer has arrived. @type {Set<string>} */
   answered: new Set(),
-  /** @type {readonly ThreadRow[] | undefined} */
-  threads: undefined,
 };
 
 /** @type {Map<string, Card>} */
@@ -33,7 +32,6 @@ let cards = new Map();
 export function absorb(frame) {
   if (frame.kind === "sessions") state.sessions = frame.sessions;
   if (frame.kind === "preview") state.previews.set(frame.session, frame.text);
-  if (frame.kind === "threads") state.threads = frame.threads;
   if (frame.kind === "card") cards.set(frame.card.id, frame.card);
   if (frame.kind === "waiting") {
     state.waiting = frame.cards.flatMap(({ id, deadline, isOverdue }) => {

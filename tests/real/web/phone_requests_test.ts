@@ -68,7 +68,6 @@ Deno.test("a session that is not shared cannot be seen, prompted or stopped", ne
   const stream = await phone.listen("session=shop/fix");
   await until("the page is told", () => framesOf(stream, "waiting").length);
   assert.deepEqual(stream.frames, [
-    { kind: "sessions", sessions: [] },
     { kind: "waiting", cards: [] },
     { kind: "session" },
   ]);

@@ -1,0 +1,91 @@
+import { plainText } from "../base/text/plain_text.ts";
+import { visibleText } from "../base/text/quoting.ts";
+import { ENDED_TASKS_THREAD } from "../calls/tasks/end_notice.ts";
+import { exactRequest } from "../decisions/question_files.ts";
+import { originLine } from "../decisions/request.ts";
+import { isConnected, listSessions } from "../live/sessions.ts";
+import type { Journal } from "../store/journal.ts";
+import { unreadEndOf } from "../store/live_sessions.ts";
+import { noticesOnPage } from "../store/page_notices.ts";
+import { type Question, readQuestion } from "../store/questions.ts";
+import type { ListedSession, ListFrame, PageNotice } from "./list_wire.ts";
+import { proseParts } from "./prose_parts.ts";
+import { threadsPage } from "./thread_rows.ts";
+import { localWork } from "./work_rows.ts";
+
+/** The next ones come as these are dismissed. */
+const NOTICES_AT_ONCE = 10;
+/** A few things change with time alone, such as "writing". */
+const REFRESH_MS = 15_000;
+
+export interface ListFocus {
+  /** `home` or `threads`. A page that names nothing gets the sessions. */
+  readonly list?: string;
+  readonly thread?: string;
+  readonly session?: string;
+}
+
+function noticeOf(journal: Journal, { id, created, request: stored }: Question): PageNotice {
+  const { title, body, origin, attachments } = exactRequest(journal, id) ?? stored;
+  return {
+    id,
+    title: plainText(title),
+    from: originLine(origin),
+    time: created,
+    parts: proseParts(body),
+    attachments: attachments.map(({ filename, size }, index) => (
+      { name: visibleText(filename), size, url: `/files/${id}/${index}` }
+    )),
+  };
+}
+
+/** The shared sessions, with the earlier conversations of each name. */
+function listedSessions(journal: Journal): ListedSession[] {
+  const names = new Set<string>();
+  return listSessions(journal).flatMap((session) => {
+    const { id, name, program, title, dir, thread, state, seen, isShared } = session;
+    const isEarlier = names.has(name);
+    names.add(name);
+    if (!isShared) return [];
+    const words = { name: plainText(name), title: plainText(title), dir: plainText(dir) };
+    const unread = isConnected(session) ? unreadEndOf(journal, id) : undefined;
+    return { id, ...words, program, thread, state, time: seen, isEarlier, unread };
+  });
+}
+
+/** The lists of one page. While the journal does not change, a look costs two small queries. */
+export class ListFeed {
+  #version = "";
+  #readAt = 0;
+  #notices?: string;
+
+  constructor(readonly journal: Journal, readonly focus: ListFocus) {}
+
+  *#newNotices(): Generator<ListFrame> {
+    const { journal } = this;
+    // An ended task has a row, which says more than its notice.
+    const ids = noticesOnPage(journal, ENDED_TASKS_THREAD);
+    if (ids.join() === this.#notices) return;
+    this.#notices = ids.join();
+    const notices = ids.slice(0, NOTICES_AT_ONCE).flatMap((id) => readQuestion(journal, id) ?? []);
+    yield { kind: "notices", notices: notices.map((notice) => noticeOf(journal, notice)), count: ids.length };
+  }
+
+  *read(): Generator<ListFrame> {
+    const { journal, focus: { list, thread, session } } = this;
+    const version = `${journal.dataVersion()} ${journal.changes()}`;
+    if (version === this.#version && performance.now() - this.#readAt < REFRESH_MS) return;
+    [this.#version, this.#readAt] = [version, performance.now()];
+    if (list === "home") {
+      yield { kind: "home", work: localWork(journal) };
+      yield* this.#newNotices();
+    }
+    if (list === "threads") yield { kind: "threads", ...threadsPage(journal) };
+    else if (!thread && !session) {
+      const sessions = listedSessions(journal);
+      yield { kind: "sessions", sessions: list === "home" ? sessions.filter(isConnected) : sessions };
+    }
+    const last = session ? unreadEndOf(journal, session) : undefined;
+    if (session && last !== undefined) yield { kind: "unread", session, last };
+  }
+}
