@@ -62,8 +62,8 @@ export function closePairing(journal: Journal, code: string): void {
 type Pairing = { readonly device: Device; readonly secret: string };
 
 /**
- * Uses the code up. Undefined if it is wrong, used or too old. A browser holds one secret, so the device of
- * `formerSecret` is revoked.
+ * Uses the code up. Undefined if it is wrong, used or too old. A browser that has `formerSecret` pairs again:
+ * its device gets a new id and secret, and keeps its alerts.
  */
 export function pairDevice(
   journal: Journal,
@@ -81,9 +81,10 @@ export function pairDevice(
       paired: now,
       seen: now,
     };
-    journal.insert("devices", { ...device, secret_sha256: sha256(secret) });
-    const former = recogniseDevice(journal, formerSecret);
-    if (former) revokeDevice(journal, former.id);
+    const row = { ...device, secret_sha256: sha256(secret) };
+    const renewal = `UPDATE devices SET (${Object.keys(row)}) = (?, ?, ?, ?, ?) WHERE secret_sha256 = ?`;
+    const isRenewed = journal.run(renewal, ...Object.values(row), sha256(formerSecret)).changes > 0;
+    if (!isRenewed) journal.insert("devices", row);
     return { device, secret };
   });
 }

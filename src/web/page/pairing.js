@@ -65,13 +65,13 @@ const howToPair = (start = "") =>
 /** For a browser that opened a link of `hail pair`. @param {string} code @param {string} [pairedAs] */
 export function showPairingLink(code, pairedAs) {
   if (pairedAs) {
-    const words = `This browser is paired as ${pairedAs}. Pairing it with the new code revokes that.`;
+    const words = `This browser is paired as ${pairedAs}. Pairing it with the new code replaces that.`;
     const keep = el("button", { onclick: enter }, "Keep it as it is");
     return showLanding("Paired already", paragraph(words), pairingForm(code, pairedAs), keep);
   }
   // There a home-screen app shares no cookie with Safari, and the code pairs only one of them.
   const appAdvice = /^iP/.test(deviceModel()) && !isHomeScreenApp() && [
-    el("h2", {}, "To get notifications"),
+    el("h2", {}, "To get alerts"),
     paragraph(
       "Pair the home-screen app instead. Tap Share and Add to Home Screen, then paste the code there.",
     ),

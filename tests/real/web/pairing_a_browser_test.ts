@@ -96,6 +96,14 @@ Deno.test(
     });
 
     await test.step("the last device, revoked while hidden, shows nothing, and erases all when it is told", async () => {
+      await page.context().grantPermissions(["notifications"]);
+      await page.goto(`${PAGE_URL}#/settings`);
+      await page.getByRole("switch", { name: "Alerts", exact: true }).click();
+      const worker = await page.evaluateHandle(() => navigator.serviceWorker.ready);
+      const alerts = () => worker.evaluate(async (worker) => (await worker.getNotifications()).length);
+      await worker.evaluate((worker, body) => worker.showNotification("hail", { body }), REPLY);
+      await until("the alert shows", alerts);
+      await openSession();
       await setHidden(page, true);
       await revoke("Pixel 9");
       await until("the page is off", () => pageClient(pairing.url).call("/").then(() => false, () => true));
@@ -105,6 +113,11 @@ Deno.test(
       pairing = await startPairing(machine, ["--url", PAGE_URL, "--port", new URL(pairing.url).port]);
       await page.getByText("not paired any more").waitFor();
       assert.ok(!(await page.content()).includes(REPLY) && !await isAnythingStored(page));
+      await until(
+        "the worker is gone",
+        () => page.evaluate(async () => !await navigator.serviceWorker.getRegistration()),
+      );
+      assert.equal(await alerts(), 0);
     });
 
     await test.step("the home-screen app is paired by the code that hail pair shows", async () => {
