@@ -178,6 +178,17 @@ Deno.test("each device is rung for sessions, approvals and tasks, by presence", 
     assert.doesNotMatch(push.text, /Plan the|secret/);
   });
 
+  await t.step("with the default channel, the terminal has a head start", async () => {
+    session.send({ waiting: false });
+    await machine.ok(["human", "here"]);
+    machine.fake("true");
+    await hasNothingElse();
+    session.send({ waiting: true });
+    await hasNothingElse();
+    clock.advance(15);
+    assert.equal((await inbox.next()).title, "A session needs you");
+  });
+
   await t.step("a service that hangs holds up no other device, and a revoked one is forgotten", async () => {
     await until("both have had the same", () => second.pushes.length === inbox.pushes.length - 1);
     const response = Promise.withResolvers<Response>();
