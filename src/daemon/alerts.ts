@@ -45,17 +45,10 @@ function routeTo(screen: "cards" | "sessions" | "threads", id: string): string {
 function askedAlert(journal: Journal, { id, created, timeoutSeconds }: PageItem): Alert {
   function words(): AlertWords {
     const { kind, title = "", body = "", approveVia } = readQuestion(journal, id)?.request ?? {};
-    const what = kind === "notice"
-      ? "has a notice for you"
-      : approveVia
-      ? "needs your approval"
-      : "has a question";
-    return {
-      headline: `An agent ${what}`,
-      title,
-      body,
-      route: kind === "notice" ? "#/" : routeTo("cards", id),
-    };
+    // A notice has no card. The first screen shows it, with its attachments.
+    if (kind === "notice") return { headline: "An agent has a notice for you", title, body, route: "#/" };
+    const headline = approveVia ? "An agent needs your approval" : "An agent has a question";
+    return { headline, title, body, route: routeTo("cards", id) };
   }
   const keepSeconds = Math.min(timeoutSeconds || Infinity, DAY_SECONDS);
   return { key: id, created, followsPresence: false, keepSeconds, words };

@@ -45,7 +45,7 @@ export function noticeTransports(settings: HumanSettings, journal: Journal): Tra
     name !== "page" && name !== "local" && settings[name]
   );
   if (messengers.length > 0) return messengers;
-  // The page cannot ring. It lists the thread that has the notice.
+  // The page lists the tasks themselves. Its alert is made from the notice, whichever way that goes.
   return pageAddress(journal) === undefined ? undefined : ["local"];
 }
 

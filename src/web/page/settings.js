@@ -39,8 +39,8 @@ function switchRow(name, words, change) {
   const input = el("input", { type: "checkbox", role: "switch", ariaLabel: name, disabled: true });
   // It moves once hail has said so.
   input.onclick = (event) => (event.preventDefault(), change(input.checked));
-  const text = el("span", {}, el("strong", {}, name), el("span", { className: "detail" }, words));
-  return { input, element: el("label", { className: "setting" }, text, input) };
+  const detail = el("span", { className: "detail" }, words);
+  return { input, element: el("label", { className: "setting" }, el("strong", {}, name), input, detail) };
 }
 
 /** @param {Me} me @returns {Screen} */
