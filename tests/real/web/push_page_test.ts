@@ -132,7 +132,7 @@ Deno.test(
       await receive(page, notice);
       await tapAlert(page, notice);
       await page.waitForURL(`${PAGE_URL}#/`);
-      //NOTICE
+      await page.getByText("All 41 tables").waitFor();
     });
 
     await t.step("Claude Code's permission prompt rings once, and is allowed from its card", async () => {
