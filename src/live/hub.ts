@@ -202,7 +202,7 @@ export class LiveHub implements SessionHost, SessionControls {
     const links = [...this.#links.values()];
     const asking = sessionsAskingPerson(this.journal, links.filter(({ isWorking }) => isWorking));
     for (const link of links) {
-      link.setAsksPerson(asking.has(link));
+      link.setQuestions(asking.get(link));
       const { choice, dir, isShared } = link.session;
       if (choice || this.#named.has(link) || !this.#links.has(link.session.id)) continue;
       if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);

@@ -41,7 +41,7 @@ export class Link implements SessionReports {
   readonly #hailCalls = new Set<string>();
   #status: SessionStatus;
   #openDialogs = 0;
-  #asksPerson = false;
+  #questions?: readonly string[];
   #hasBegun = false;
   #hasLeft = false;
   /** As the program gave it, kept for when the session is shared. */
@@ -84,7 +84,7 @@ export class Link implements SessionReports {
 
   /** Whether it waits on a question that it has asked through hail. */
   get asksPerson(): boolean {
-    return this.#asksPerson;
+    return this.#questions !== undefined;
   }
 
   get isUsingHail(): boolean {
@@ -119,8 +119,10 @@ export class Link implements SessionReports {
 
   #showState(): void {
     this.#guarded(() => {
-      const state = this.#openDialogs > 0 || this.#asksPerson ? "waiting" : this.#status;
-      if (state !== this.session.state) this.#save({ state });
+      const questions = this.#questions;
+      const state = this.#openDialogs > 0 || questions ? "waiting" : this.#status;
+      const isSame = state === this.session.state && questions?.join() === this.session.questions?.join();
+      if (!isSame) this.#save({ state, questions });
     });
   }
 
@@ -158,9 +160,9 @@ export class Link implements SessionReports {
     }
   }
 
-  /** Whether a question that the agent has put through hail's own tools waits for the person. */
-  setAsksPerson(asksPerson: boolean): void {
-    this.#asksPerson = asksPerson;
+  /** The ids of the open questions that the agent has put through hail's own tools, if there are any. */
+  setQuestions(questions: readonly string[] | undefined): void {
+    this.#questions = questions;
     this.#showState();
   }
 
@@ -172,7 +174,7 @@ export class Link implements SessionReports {
   status(status: SessionStatus): void {
     this.#status = status;
     if (!this.isWorking) {
-      this.#asksPerson = false;
+      this.#questions = undefined;
       this.#hailCalls.clear();
       this.#setDraft("");
     }

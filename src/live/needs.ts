@@ -3,6 +3,7 @@
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { openQuestions, type Question } from "../store/questions.ts";
+import { waitsOn } from "../store/session_list.ts";
 import { isInTurn } from "./sessions.ts";
 
 /** A session's state, for a person. */
@@ -21,8 +22,8 @@ export function needyFirst(sessions: readonly LiveSession[]): LiveSession[] {
 }
 
 /** The session's prompts, questions and plans that can be answered through hail. */
-export function decisionsOf(journal: Journal, { state, thread }: LiveSession): Question[] {
-  return state === "waiting" ? openQuestions(journal).filter((question) => question.thread === thread) : [];
+export function decisionsOf(journal: Journal, session: LiveSession): Question[] {
+  return session.state === "waiting" ? openQuestions(journal).filter((at) => waitsOn(session, at)) : [];
 }
 
 /** Where to answer a session that waits, but has no decision of its own. */

@@ -2,14 +2,13 @@
 
 import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { sharedStart } from "../base/text/masked_stream.ts";
-import { LIVE_PREFIX } from "../config/names.ts";
+import { LIVE_PREFIX, namesLiveSession } from "../config/names.ts";
+import { findId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { findAnySession, isConnected, listSessions } from "./sessions.ts";
 
 const MOST_NAMED = 5;
-const SHORT_ID = 8;
 
 /** The one that `fits`. Those that have gone count only where no connected one does. */
 function onlySession(
@@ -46,12 +45,12 @@ export function pickSession(journal: Journal, given: string, cwd: string): LiveS
   }
 }
 
-/** A start of the session's id by which `findAnySession` finds it among `all`. */
-export function shortSessionId({ id }: LiveSession, all: readonly LiveSession[]): string {
-  const common = all.reduce(
-    (most, other) => other.id === id ? most : Math.max(most, sharedStart(id, other.id)),
-    0,
-  );
-  const start = id.slice(0, Math.max(SHORT_ID, common + 1));
-  return start.includes("/") ? id : start;
+/**
+ * Whether the word means a live session, where it might also mean a task or a thread. A bare word has to be the whole
+ * of a connected session's name before or after its slash, so that a message whose target was forgotten goes nowhere.
+ */
+export function meansSession(journal: Journal, word: string): boolean {
+  if (namesLiveSession(word)) return true;
+  return listSessions(journal).some((at) => isConnected(at) && at.name.split("/").includes(word)) &&
+    findId(journal, "task", word) === undefined && findId(journal, "thread", word) === undefined;
 }

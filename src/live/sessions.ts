@@ -7,14 +7,12 @@ import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
 import { TARGETS } from "../config/target.ts";
 import type { Journal } from "../store/journal.ts";
-import { allSessions, type LiveSession, readSession } from "../store/live_sessions.ts";
-import { isDaemonRunning } from "../store/process_locks.ts";
+import { type LiveSession, readSession } from "../store/live_sessions.ts";
+import { isConnected, listSessions } from "../store/session_list.ts";
+
+export { isConnected, listSessions };
 
 const SHORTEST_ID = 6;
-
-export function isConnected({ state }: Pick<LiveSession, "state">): boolean {
-  return state !== "offline" && state !== "ended";
-}
 
 /** Whether it is in the middle of a turn. */
 export function isInTurn({ state }: Pick<LiveSession, "state">): boolean {
@@ -23,19 +21,6 @@ export function isInTurn({ state }: Pick<LiveSession, "state">): boolean {
 
 export function canBeAsked(session: LiveSession): boolean {
   return session.isShared && isConnected(session);
-}
-
-/**
- * Those that are connected, and then the others, the last seen first. So the first with a name is the one that the name
- * means. One that has lost its name is left out unless it is shared, since it has nothing to read.
- */
-export function listSessions(journal: Journal): LiveSession[] {
-  const all = allSessions(journal);
-  const names = new Set<string>();
-  // A daemon that was killed has left its sessions marked as connected.
-  const isUnserved = all.some(isConnected) && !isDaemonRunning(journal.home);
-  return all.filter(({ name, isShared }) => (!names.has(name) && names.add(name)) || isShared)
-    .map((session) => isUnserved && isConnected(session) ? { ...session, state: "offline" } : session);
 }
 
 /** The session that has or last had the name, with or without `live:`, or else has the id, of which the start will do. */

@@ -7,6 +7,7 @@ import type { Actor, Subject } from "./audit.ts";
 import { type Decision, decisionsWhere, hasHolder, isOpen, openDecisions } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
 import { reapPayloads } from "./payloads.ts";
+import { isQuestionId } from "./questions.ts";
 import { reapDecision } from "./reap_decisions.ts";
 import { settle } from "./settle.ts";
 
@@ -49,7 +50,10 @@ export function lastApprovalIn(journal: Journal, thread: string): Approval | und
 export function lookAtApproval(journal: Journal, id: string): Approval {
   const decision = isApprovalId(id) && reapDecision<Subject>(journal, id);
   if (decision) return approvalOf(journal, decision);
-  throw new HailError("not_found", `there is no approval "${excerpt(id, 40)}". See: hail approvals`);
+  const next = isQuestionId(id)
+    ? `For a question or a permission prompt: hail human answer ${id}`
+    : "See: hail approvals";
+  throw new HailError("not_found", `there is no approval "${excerpt(id, 40)}". ${next}`);
 }
 
 /** The refusal for an approval that can no longer be decided. */

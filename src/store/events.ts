@@ -107,6 +107,13 @@ export function cursorBefore(journal: Journal, source: EventSource, count: numbe
   return journal.value(sql, source, count) ?? 0;
 }
 
+/** The last prompt or ending of a session, which tells how its last turn stands. */
+export function lastTurnEvent(journal: Journal, session: string): StoredEvent | undefined {
+  const sql = `SELECT seq, ts, kind, '' AS text, details FROM events
+    WHERE session = ? AND kind IN ('prompt', 'ending') ORDER BY seq DESC LIMIT 1`;
+  return storedEvents(journal, sql, session)[0];
+}
+
 /** The `seq` of each event of a session after `cursor`, for a screen that reads only those in view. */
 export function seqsAfter(journal: Journal, session: string, cursor: number): number[] {
   return journal.column("SELECT seq FROM events WHERE session = ? AND seq > ? ORDER BY seq", session, cursor);

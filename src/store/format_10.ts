@@ -56,4 +56,16 @@ export const FORMAT_10: readonly Step[] = [
     sql:
       "ALTER TABLE live_sessions ADD COLUMN read_up_to INTEGER NOT NULL DEFAULT 0; -- an event that the page has shown",
   },
+  {
+    name: "the questions that a live session waits on",
+    sql: `
+  ALTER TABLE live_sessions ADD COLUMN questions TEXT; -- JSON: the ids of those that it has put through hail's tools
+  `,
+  },
+  {
+    name: "live sessions for a recap",
+    sql: `
+  CREATE INDEX sessions_by_state ON live_sessions (state, seen);
+  `,
+  },
 ];

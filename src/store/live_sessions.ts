@@ -28,16 +28,21 @@ export interface LiveSession {
   readonly choiceInside?: "share" | "unshare";
   /** Up to this message of the conversation, the transcript has no gap. */
   readonly cursor: number;
+  /** The ids of the questions that it has put through hail's own tools, and waits on. */
+  readonly questions?: readonly string[];
 }
 
 const SESSIONS = `SELECT id, name, program, dir, thread, state, is_shared AS isShared, title,
-  coalesce(started, seen) AS started, seen, instance, pid, choice, choice_inside AS choiceInside, cursor
-  FROM live_sessions`;
+  coalesce(started, seen) AS started, seen, instance, pid, choice, choice_inside AS choiceInside, cursor,
+  questions AS questionsJson FROM live_sessions`;
 const CONNECTED = "state NOT IN ('offline', 'ended')";
 
-/** Those that are connected by name, and then the others, the last seen first. */
-export function allSessions(journal: Journal): LiveSession[] {
-  return journal.all(`${SESSIONS} ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen), rowid DESC`);
+/** Those that are connected by name, and then the others that were seen after `since`, the last seen first. */
+export function allSessions(journal: Journal, since = 0): LiveSession[] {
+  const sql = `${SESSIONS}
+    WHERE state IN ('idle', 'busy', 'waiting', 'failed') OR state IN ('offline', 'ended') AND seen >= ?
+    ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen), rowid DESC`;
+  return journal.all(sql, since);
 }
 
 export function readSession(journal: Journal, id: string): LiveSession | undefined {
@@ -57,9 +62,9 @@ export function offlineSessions(journal: Journal): LiveSession[] {
 export function saveSession(journal: Journal, session: LiveSession): void {
   // Not a REPLACE, which would delete the session's events with its old row.
   const columns = `name, program, dir, thread, state, is_shared, title, started, seen, instance, pid, choice,
-    choice_inside, cursor`;
+    choice_inside, cursor, questions`;
   const values = `:name, :program, :dir, :thread, :state, :isShared, :title, :started, :seen, :instance, :pid,
-    :choice, :choiceInside, :cursor`;
+    :choice, :choiceInside, :cursor, :questions`;
   const sql = `INSERT INTO live_sessions (id, ${columns}) VALUES (:id, ${values})
     ON CONFLICT DO UPDATE SET (${columns}) = (${values})`;
   journal.run(sql, { ...session });

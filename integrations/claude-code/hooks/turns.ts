@@ -29,6 +29,8 @@ export class Turns {
   #waiting: Said[] = [];
   /** The prompts of the turn that is about to start. */
   #opening: Said[] = [];
+  /** hail's prompts that were waiting at a stop. A mod cannot take one back, so its turn is stopped as it starts. */
+  readonly #calledOff = new WeakSet<Said>();
   /** The slash command that was typed last, for the turn that it may start. */
   #command?: string;
 
@@ -84,6 +86,9 @@ export class Turns {
     prompts.forEach((said, i) => conversation.add({ type: "prompt", ...said, joinsTurn: i > 0 }));
     this.#running = turnId;
     this.hasFailed = false;
+    if (prompts.every((said) => this.#calledOff.has(said))) {
+      setTimeout(() => this.#abort().catch(() => {}), 0);
+    }
   }
 
   end({ reason, answer }: TurnEnd, conversation: Conversation): void {
@@ -95,8 +100,13 @@ export class Turns {
     this.hasFailed = reason === "error" || reason === "refusal";
   }
 
+  stop(): Promise<void> {
+    for (const said of [...this.#waiting, ...this.#opening]) if (said.request) this.#calledOff.add(said);
+    return this.#abort();
+  }
+
   /** Unlike Esc, a mod's abort only moves the running commands to the background. */
-  async stop(): Promise<void> {
+  async #abort(): Promise<void> {
     if (!this.#running || this.#stopping) return;
     const commands: string[] = [];
     const ended = new Promise<void>((onEnd) => this.#stopping = { commands, onEnd });

@@ -6,7 +6,9 @@ import { LIVE_PREFIX, PERSON } from "../../config/names.ts";
 import { type PendingDecision, whatWaits } from "../../decisions/approvals/waiting.ts";
 import { headingOf } from "../../decisions/request.ts";
 import type { Journal } from "../../store/journal.ts";
+import type { LiveSession } from "../../store/live_sessions.ts";
 import { hasPayload } from "../../store/payloads.ts";
+import { listSessions } from "../../store/session_list.ts";
 import { totalsSince } from "../../store/spending.ts";
 import { isActive, latestTry, readTask, readTasksSince, type Task } from "../../store/tasks.ts";
 import { openingOf, taskOverview } from "../../store/thread_contents.ts";
@@ -14,9 +16,9 @@ import { openCallsIn, unappliedWorktrees, type Worktree } from "../../store/work
 import { hostNotice, keysNotice, waitOf } from "../tasks/waits.ts";
 import { targetOf } from "../workspace/worktree_life.ts";
 import { mergedRecap, type Recap, type RecapEntry, type RecapSection } from "./recap.ts";
-import { sessionsPart } from "./session_entries.ts";
+import { sessionParts } from "./session_entries.ts";
 
-function decisionEntry(decision: PendingDecision): RecapEntry {
+function decisionEntry(decision: PendingDecision, sessions: readonly LiveSession[]): RecapEntry {
   const { id } = decision;
   const time = utcTime(decision.created);
   if ("approval" in decision) {
@@ -26,7 +28,9 @@ function decisionEntry(decision: PendingDecision): RecapEntry {
   }
   const { kind, request, sender } = decision.question;
   const state = kind === "gate" ? "approval" : kind;
-  const [agent, title] = [titleOf(request.origin.agent ?? sender), titleOf(headingOf(request))];
+  const askers = sessions.filter(({ state, questions }) => state === "waiting" && questions?.includes(id));
+  const heading = askers.length === 1 ? `${askers[0]!.name}: ${headingOf(request)}` : headingOf(request);
+  const [agent, title] = [titleOf(request.origin.agent ?? sender), titleOf(heading)];
   return { id, state, agent, title, time, next: `hail human answer ${id}` };
 }
 
@@ -114,10 +118,11 @@ export function readRecapEntries(journal: Journal, since: number, caller: string
   const idle = unappliedWorktrees(journal).filter((worktree) => openCallsIn(journal, worktree).length === 0);
   const tasks = readTasksSince(journal, since);
   const tries = Map.groupBy(tasks, ({ id, retriedAs }) => retriedAs ? latestTry(journal, id)?.id : id);
-  const decisions = whatWaits(journal);
+  const [decisions, sessions] = [whatWaits(journal), listSessions(journal, since)];
+  const questions = decisions.flatMap((decision) => "question" in decision ? decision.question : []);
   return mergedRecap([
-    { waiting: decisions.map(decisionEntry).filter(({ state }) => state !== "notice") },
-    sessionsPart(journal, since, decisions.map(({ thread }) => thread)),
+    { waiting: decisions.map((at) => decisionEntry(at, sessions)).filter(({ state }) => state !== "notice") },
+    ...sessionParts(journal, sessions, since, questions),
     { waiting: idle.reverse().map((worktree) => unappliedEntry(journal, worktree)) },
     { waiting: tasks.filter(({ hasLostSteer }) => hasLostSteer && caller === PERSON).map(lostSteerEntry) },
     ...[...tries.values()].map((same) => triesPart(journal, same, caller)),

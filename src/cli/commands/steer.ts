@@ -1,5 +1,4 @@
 import { usageError } from "../../base/errors.ts";
-import { namesLiveSession } from "../../config/names.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import { messageFrom } from "../message_input.ts";
 
@@ -16,9 +15,9 @@ export const steerCommand = defineCommand({
   flags: { queue: flag.switch("For a live session: wait for the end of its turn"), json: JSON_FLAG },
   words: { ...manyWords("task"), least: 1 },
   async run(cli, { queue, json }, target, ...words) {
-    if (namesLiveSession(target)) {
+    const { meansSession, pickSession } = await import("../../live/pick_session.ts");
+    if (meansSession(cli.journal(), target)) {
       const { steerSession } = await import("../../live/controls.ts");
-      const { pickSession } = await import("../../live/pick_session.ts");
       const session = pickSession(cli.journal(), target, cli.environment.cwd);
       const prompt = {
         message: await messageFrom(words, cli.terminal),

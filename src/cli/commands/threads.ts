@@ -4,7 +4,6 @@ import { until } from "../../base/async.ts";
 import { messageOf, usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { namesLiveSession } from "../../config/names.ts";
 import { withChanges } from "../../store/changes.ts";
 import { findId, resolveId, taskOrThread } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -115,9 +114,9 @@ export const stopCommand = defineCommand({
   words: THREAD,
   async run(cli, _, given) {
     const { journal, terminal, caller } = cli;
-    if (namesLiveSession(given)) {
+    const { meansSession, pickSession } = await import("../../live/pick_session.ts");
+    if (meansSession(journal(), given)) {
       const { stopSession } = await import("../../live/controls.ts");
-      const { pickSession } = await import("../../live/pick_session.ts");
       const [session, services] = [pickSession(journal(), given, cli.environment.cwd), await cli.services()];
       return terminal.print(await cli.interruptible((signal) => stopSession(session, services, signal)));
     }

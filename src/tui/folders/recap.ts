@@ -10,7 +10,7 @@ import { entryFacts, NOTHING_TO_RECAP, recapSummary, stateWorthSaying } from "..
 import { dispatch } from "../../calls/tasks/dispatch.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { callerOf } from "../../core/origin.ts";
-import { isConnected, listSessions } from "../../live/sessions.ts";
+import { listSessions, sessionHandle } from "../../store/session_list.ts";
 import { dim, type StyledSpan } from "../drawing/lines.ts";
 import { remark } from "../drawing/paragraphs.ts";
 import { workPage } from "../pages/work.ts";
@@ -68,15 +68,18 @@ export function recapFolder(screen: ScreenContext, inbox: Folder): Folder {
   return {
     name: "Recap",
     items() {
-      const { recap } = current();
-      const ids = [...recap.waiting, ...recap.failed].map(({ id }) => id);
+      const { recap, since } = current();
+      const sessions = new Map(
+        listSessions(journal, since).map((at, _, all) => [LIVE_PREFIX + sessionHandle(at, all), at]),
+      );
+      const itemsOf = (section: WorkSection, entry: RecapEntry): Item[] => {
+        if (isAboutWork(entry)) return [workItem(screen, section, entry)];
+        const session = sessions.get(entry.id);
+        return session ? [sessionItem(screen, session)] : [];
+      };
       return [
         ...waitingFolder(screen).items(Infinity),
-        ...listSessions(journal).filter((at) => isConnected(at) && ids.includes(LIVE_PREFIX + at.name))
-          .map((session) => sessionItem(screen, session)),
-        ...SECTIONS.flatMap((section) =>
-          recap[section].filter(isAboutWork).map((entry) => workItem(screen, section, entry))
-        ),
+        ...SECTIONS.flatMap((section) => recap[section].flatMap((entry) => itemsOf(section, entry))),
         ...inbox.items(Infinity).filter(isListed),
       ];
     },

@@ -56,6 +56,22 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     assert.doesNotMatch(cue.requests[0].body!, /Shared as/);
   });
 
+  await step("a stop also ends the steers and the queued prompts that wait", async () => {
+    const held = model.heldCue("slow");
+    await terminal.enter(held.prompt);
+    await terminal.shows(new RegExp(held.start));
+    const [steer, queued] = [model.cue("steer", { hang: true }), model.cue("queued", { hang: true })];
+    await machine.ok(["steer", live, steer.prompt]);
+    await machine.ok(["steer", live, "--queue", queued.prompt]);
+    await machine.ok(["stop", live]);
+    held.finish();
+    await until("the last of them is stopped", () => {
+      const events = machine.query("SELECT kind, text FROM events WHERE session IS NOT NULL ORDER BY seq");
+      return events.some(({ text }) => text === queued.prompt) && events.at(-1)!.kind === "ending";
+    });
+    await listed({ state: "idle" });
+  });
+
   await step("only the person's words come bare, and a refusal is told", async () => {
     const [persons, agents] = [model.cue("from the person"), model.cue("from an agent")];
     await machine.ok([live, persons.prompt]);

@@ -77,6 +77,14 @@ Deno.test("a session needs you while it waits on a question through hail, and no
     });
     const id = await idOf(machine, "Deploy?");
     assert.deepEqual(await waiting(), [asking]);
+    const { name } = sessions.find((session) => session.id === asking)!.row();
+    const [recap] = await machine.json(["recap"]);
+    assert.deepEqual(recap.waiting.map(({ title, next }) => [title, next]), [
+      [`${name}: Deploy?`, `hail human answer ${id}`],
+    ]);
+    assert.ok(
+      (await machine.hail(["sessions"])).stderr.includes(`${name} needs you: hail human answer ${id}`),
+    );
     await machine.ok(["human", "answer", id, "--text=Yes"]);
     await asker;
     assert.deepEqual(await waiting(), []);

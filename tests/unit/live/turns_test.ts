@@ -157,3 +157,13 @@ Deno.test("an agent that is refused a session is told of a mode that works", asy
   await machine.fails(7, [LIVE, "Which port?"], /Ask it with mode execute/, asGemini);
   await machine.fails(7, [LIVE, "--mode", "action", "Hi"], /may ask for the person's approval/, asGemini);
 });
+
+Deno.test("steer and stop take a bare half of a session's name, and no lesser part", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  await machine.fails(5, ["steer", "cla", "Go"], /there is no/);
+  await machine.ok(["steer", "claude", "Go"]);
+  assert.deepEqual(session.prompts.map(({ text }) => text), ["Go"]);
+  assert.equal(await machine.ok(["stop", "shop"]), "shop/claude is not working on anything.");
+  await machine.fails(5, ["approve", "0123456789ab"], /hail human answer 0123456789ab/);
+});
