@@ -58,7 +58,8 @@ export function isFailedPrompt(event: Event): boolean {
 
 /** A program's own title or a first prompt, as a title. hail's header is left out. */
 export function sessionTitle(text: string): string {
-  const words = text.replace(/^\[hail\] from: [^]*?\n---\n/, "");
+  // A program that makes its title from a prompt's start has nothing but the header in it.
+  const words = text.replace(/^\[hail\] from: [^]*?(?:\n---\n|$)/, "");
   return maskedExcerpt(plainText(words.slice(0, MESSAGE_CHARACTERS)), TITLE_CHARACTERS);
 }
 

@@ -93,6 +93,7 @@ Deno.test("an ended session stays readable by its id, and by its name until anot
   await using machine = await HubMachine.start({ live: { share: true } });
   const old = await machine.join({ id: "old-conversation", instance: "one" });
   old.begin("[hail] from: user · to: live:shop/claude\n---\nWork all night, token=abcdef123456");
+  old.reports.title("[hail] from: user · to: live:shop/claude");
   old.finish("Last night's result");
   const fresh = await machine.join({ id: "new-conversation", instance: "one", pid: NO_PROCESS });
   assert.deepEqual([old.row().state, old.driver.isClosed, fresh.reports.name], [
