@@ -1,6 +1,9 @@
 import { excerpt } from "./text/characters.ts";
 import { duration } from "./text/times.ts";
 
+/** What a check is called among the steps of its call. */
+export const CHECK_STEP = { tool: "Check", id: "hail-check" };
+
 /** How the command of `--check` ended. The names are those of the JSON output, and the texts are masked. */
 export interface CheckReport {
   readonly command: string;

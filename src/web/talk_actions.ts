@@ -55,7 +55,7 @@ function appliedText({ changes: { count, skipped }, conflicts, ignored }: Applie
 
 export async function applyWork(context: PageContext, body: JsonObject): Promise<ApplyResult> {
   const worktree = findWorktree(context.journal, requiredText(body, "worktree"));
-  const cwd = folderToApplyIn(context.journal, worktree);
+  const cwd = folderToApplyIn(context, worktree);
   if (!cwd) throw new HttpRefusal(409, `In the project on your computer, run: hail apply ${worktree.name}`);
   const [given, folder] = [await context.services(), shownFolder(context, cwd)];
   const services = { ...given, environment: { ...given.environment, cwd } };

@@ -5,6 +5,7 @@ import { diffWorktree, findWorktree } from "../calls/workspace/worktrees.ts";
 import { readAsk } from "../store/asks.ts";
 import { EventFollower, type EventSource, otherHalfOf } from "../store/events.ts";
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
+import { endOfCall } from "../store/watched_calls.ts";
 import { readWorktree } from "../store/worktrees.ts";
 import { CallWork } from "./call_work.ts";
 import { diffParts } from "./diff_parts.ts";
@@ -61,9 +62,11 @@ function step(context: PageContext, query: URLSearchParams): Part[] {
   return [...toolInputParts(event.tool, event.text, folder), ...outputParts(output)];
 }
 
-/** Without the text after the last step, which is the reply. */
+/** Without the check, and the text after the last step, which is the reply. The call's line has both. */
 function work({ journal }: PageContext, query: URLSearchParams): WorkItem[] {
-  const { text, steps } = new CallOutputs(journal, Infinity).read([numberIn(query, "call")])[0]!;
+  const call = numberIn(query, "call");
+  const { text, steps: all } = new CallOutputs(journal, Infinity).read([call])[0]!;
+  const steps = endOfCall(journal, call)?.check ? all.slice(0, -1) : all;
   return new CallWork().news({ text: text.slice(0, steps.at(-1)?.at), steps, isCut: false });
 }
 

@@ -3,11 +3,12 @@
 import { changesText } from "../base/changes.ts";
 import { statOrNothing } from "../base/files.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
-import type { Choices } from "../calls/follow_up.ts";
+import { type Choices, projectOf } from "../calls/follow_up.ts";
 import { canRetry } from "../calls/recap/read_recap.ts";
 import { racerFacts } from "../calls/tasks/race.ts";
 import { waitLine } from "../calls/tasks/waits.ts";
 import { targetOf } from "../calls/workspace/worktree_life.ts";
+import { userHome } from "../config/environment.ts";
 import { PERSON } from "../config/names.ts";
 import { type Approval, lastApprovalIn } from "../store/approvals.ts";
 import { lastAsk, type RecordedAsk } from "../store/asks.ts";
@@ -46,7 +47,7 @@ function openCall(journal: Journal, { ask, recipient, task: id, isQueued }: Runn
 function placeOf(context: PageContext, ask: RecordedAsk): ThreadState["place"] {
   const { agent, mode, host, folder, worktree } = ask;
   const { permissions = "inherit" }: Choices = JSON.parse(ask.choices);
-  const settings = [mode, permissions !== "inherit" && `permissions: ${permissions}`, worktree && "worktree"];
+  const settings = [mode, permissions !== "inherit" && `${permissions} permissions`, worktree && "worktree"];
   return {
     agent,
     settings: settings.flatMap((setting) => setting || []),
@@ -61,10 +62,12 @@ function requestOf({ id, state, subject, problem }: Approval): ThreadState["requ
 }
 
 /** The folder that a worktree stands in for. For one on another machine, the git project from which it was asked for. */
-export function folderToApplyIn(journal: Journal, worktree: Worktree): string | undefined {
+export function folderToApplyIn({ journal, hub }: PageContext, worktree: Worktree): string | undefined {
   const { host, source, thread, sender, agent } = worktree;
   if (host === undefined) return source;
   const project = lastAsk(journal, thread, { sender, agent })?.project;
+  // The daemon asks from the home folder, which may be a repository of dotfiles.
+  if (project === projectOf(userHome(hub.services.environment))) return undefined;
   return project && statOrNothing(`${project}/.git`) ? project : undefined;
 }
 
@@ -74,7 +77,7 @@ function worktreeRows(context: PageContext, worktree: Worktree): WorktreeRow[] {
   const isWorking = openCallsIn(journal, worktree).length > 0;
   const [summary = ""] = changesText(changes && { ...changes, worktree: undefined }).split("\n");
   if (isWorking ? top === undefined : !isUnapplied && summary === "") return [];
-  const folder = folderToApplyIn(journal, worktree);
+  const folder = folderToApplyIn(context, worktree);
   return [{
     name,
     target: targetOf(journal, worktree),
@@ -88,7 +91,10 @@ function worktreeRows(context: PageContext, worktree: Worktree): WorktreeRow[] {
 
 function raceTable(journal: Journal, race: string): RaceTable {
   const tasks = tasksCalled(journal, race).tasks.flatMap((id) => readTask(journal, id) ?? []);
-  const facts = tasks.map((task) => racerFacts(journal, task, PERSON));
+  const facts = tasks.map((task) => {
+    const racer = racerFacts(journal, task, PERSON);
+    return task.retriedAs ? { ...racer, outcome: `${racer.outcome}, retried` } : racer;
+  });
   const headings = RACE_HEADINGS.filter((heading) => facts.some((racer) => racer[heading] !== undefined));
   const cellsOf = (i: number): string[] => headings.map((heading) => facts[i]![heading] ?? "-");
   return { headings, racers: tasks.map(({ thread }, i) => ({ thread, cells: cellsOf(i) })) };

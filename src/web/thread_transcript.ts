@@ -1,5 +1,5 @@
 import { changesText } from "../base/changes.ts";
-import { type CheckReport, checkVerdict } from "../base/check.ts";
+import { CHECK_STEP, type CheckReport, checkVerdict } from "../base/check.ts";
 import { outcomeWords } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
@@ -7,7 +7,7 @@ import { duration } from "../base/text/times.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { readAsk } from "../store/asks.ts";
-import { countSteps } from "../store/events.ts";
+import { countSteps, eventsBefore } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import {
   type Message,
@@ -35,8 +35,11 @@ const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
   unanswered: "notice",
 };
 
-function checkStep(check: CheckReport): PageStep {
-  const { command, passed, seconds, output } = check;
+/** The check is the call's last step, whose event has more of the output than its report. */
+function checkStep(journal: Journal, call: number, check: CheckReport): PageStep {
+  const { command, passed, seconds } = check;
+  const output = eventsBefore(journal, { call }, Number.MAX_SAFE_INTEGER, 3)
+    .findLast((event) => event.kind === "tool_end" && event.id === CHECK_STEP.id)?.text ?? check.output;
   return {
     line: plainText(`Check ${checkVerdict(check)} in ${duration(seconds)}: ${excerpt(command, 200)}`),
     state: passed ? "done" : "failed",
@@ -62,9 +65,9 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
       task: readAsk(journal, call)?.task,
       reason: isAnswered ? undefined : shownText(reason),
       warnings: (warnings ?? []).map(shownText),
-      steps: countSteps(journal, call),
+      steps: countSteps(journal, call) - (check ? 1 : 0),
       changes: plainText(files).split("\n").filter(Boolean).map((line) => line.trim().replace(/ {2,}/, "  ")),
-      check: check && checkStep(check),
+      check: check && checkStep(journal, call, check),
     },
   };
 }

@@ -176,3 +176,9 @@ export function deliveryProblems(machine: Machine) {
   return machine.query("SELECT problem FROM deliveries WHERE problem IS NOT NULL")
     .map(({ problem }) => String(problem));
 }
+
+/** Makes the first `count` events that much older. */
+export function ageEvents(machine: Machine, count: number, seconds: number) {
+  const first = "SELECT seq FROM events ORDER BY seq LIMIT ?";
+  machine.query(`UPDATE events SET ts = ts - ? WHERE seq IN (${first})`, seconds, count);
+}

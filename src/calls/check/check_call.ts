@@ -1,7 +1,7 @@
 import { failed, type Outcome } from "../../agents/outcome.ts";
 import { TICK_MS } from "../../agents/run_agent.ts";
 import { settlesWithin } from "../../base/async.ts";
-import { checkFailureText, type CheckReport } from "../../base/check.ts";
+import { CHECK_STEP, checkFailureText, type CheckReport } from "../../base/check.ts";
 import { asHailError } from "../../base/errors.ts";
 import type { Event } from "../../base/event.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
@@ -10,8 +10,6 @@ import type { Services } from "../../core/services.ts";
 import type { Admission } from "../admit.ts";
 import type { KeptCall } from "../kept_call.ts";
 import { type CheckRun, runCheckCommand } from "./run_command.ts";
-
-const STEP = { tool: "Check", id: "hail-check" };
 
 interface CheckHooks {
   /** For a call that is kept on its host, as its check then is. */
@@ -34,7 +32,7 @@ export async function checkCall(
   { kept, signal, onEvent, onTick }: CheckHooks,
 ): Promise<{ outcome: Outcome; check?: CheckReport }> {
   if (outcome.kind === "failed" || (outcome.problem && !outcome.shortfall)) return { outcome };
-  onEvent({ kind: "tool_start", ...STEP, text: JSON.stringify({ command }) });
+  onEvent({ kind: "tool_start", ...CHECK_STEP, text: JSON.stringify({ command }) });
   // The answer must outlive a kill during the check.
   onTick();
   const { agent, origin, mode, settings, fresh: { job } } = admission.plan;
@@ -54,7 +52,7 @@ export async function checkCall(
   while (!await settlesWithin(running, TICK_MS)) onTick();
   const { exitCode, wasStopped, output, longOutput } = await running;
   const passed = exitCode === 0;
-  onEvent({ kind: "tool_end", ...STEP, text: longOutput, isOk: passed });
+  onEvent({ kind: "tool_end", ...CHECK_STEP, text: longOutput, isOk: passed });
   if (wasStopped && signal.aborted) return { outcome: failed(asHailError(signal.reason), outcome.reply) };
   const check = {
     command: maskSecrets(command),

@@ -34,12 +34,22 @@ export function composer(key, label, actions) {
     run(async () => setText(note, (await send((text, ref) => actions.send(text, ref, ifBusy)))?.text ?? ""));
   }
   queue.onclick = () => sendAs("queue");
-  stop.onclick = () => run(actions.stop);
+  // Apart from the other buttons, so that it works while a steer is on its way.
+  const stopping = attempts();
+  stop.onclick = () => stopping.run(actions.stop);
   const entry = form("entry", () => sendAs(stop.hidden ? "queue" : "steer"), box, stop, queue, submit);
   const hold = tapGuard((isHeld) => submit.inert = queue.inert = stop.inert = isHeld);
 
   return {
-    element: el("footer", { className: "composer", hidden: true }, problem, note, place, entry),
+    element: el(
+      "footer",
+      { className: "composer", hidden: true },
+      problem,
+      stopping.problem,
+      note,
+      place,
+      entry,
+    ),
     entry,
     run,
     /** Moves here what was typed under another key. @param {string} other */

@@ -35,6 +35,7 @@ export function conversation(source, { above, below, wayOn }) {
 
   const distanceToEnd = () => element.scrollHeight - element.scrollTop - element.clientHeight;
   const follow = () => isAtEnd && element.scrollTo(0, element.scrollHeight);
+  const offerEnd = () => toEnd.hidden = isAtEnd || distanceToEnd() < NEAR_END_PX;
   const showEnd = () => (isAtEnd = true, follow());
   const fillUp = () => element.isConnected && element.scrollTop < 2 * element.clientHeight && showEarlier();
 
@@ -42,7 +43,7 @@ export function conversation(source, { above, below, wayOn }) {
     // Text that grows also moves the end away, so only scrolling up lets go of it.
     isAtEnd = distanceToEnd() < NEAR_END_PX || (isAtEnd && element.scrollTop >= top);
     [top, scrolledAt] = [element.scrollTop, performance.now()];
-    toEnd.hidden = isAtEnd || distanceToEnd() < element.clientHeight;
+    offerEnd();
     if (!isAtEnd) fillUp();
   };
   // What a tap unfolds is read from its top, which following the end would carry out of view.
@@ -50,9 +51,7 @@ export function conversation(source, { above, below, wayOn }) {
     if (target instanceof Element && target.closest("details:not([open]) > summary, .more")) isAtEnd = false;
   });
   toEnd.onclick = showEnd;
-  const sizes = new ResizeObserver(
-    () => (isAtEnd ||= distanceToEnd() < 1 && element.scrollTop > 0, follow()),
-  );
+  const sizes = new ResizeObserver(() => (follow(), offerEnd()));
   sizes.observe(element);
   sizes.observe(column);
 
@@ -122,8 +121,18 @@ export function conversation(source, { above, below, wayOn }) {
     focus: () => last > 0 ? { ...source, after: String(last) } : source,
     last: () => last,
     showEnd,
-    /** @param {PageFrame[]} frames */
+    /** Shows the end, unless that would leave the top of the last line out of view. */
+    showLastLine() {
+      showEnd();
+      const above = element.getBoundingClientRect().top -
+        (log.lastElementChild?.getBoundingClientRect().top ?? Infinity);
+      if (above <= NEAR_END_PX) return;
+      element.scrollTop -= above;
+      isAtEnd = false;
+    },
+    /** To be called before anything else is drawn. @param {PageFrame[]} frames */
     draw(frames) {
+      isAtEnd ||= frames.length > 0 && distanceToEnd() < 1;
       for (const frame of frames) if (frame.kind === "lines") append(frame);
     },
   };

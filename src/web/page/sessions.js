@@ -92,11 +92,11 @@ export function sessionScreen(session) {
     footer: box.element,
     focus: talk.focus,
     draw(frames) {
+      talk.draw(frames);
       for (const frame of frames) {
         if (frame.kind === "session") take(frame.state);
         if (frame.kind === "draft") reply.draw(frame);
       }
-      talk.draw(frames);
       const waiting = known ? waitingIn(known.thread) : [];
       cards.draw(waiting);
       draft.hidden = !known || reply.isEmpty();

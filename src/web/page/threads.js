@@ -126,6 +126,7 @@ export function threadScreen(thread) {
     footer: box.element,
     focus: talk.focus,
     draw(frames) {
+      const isOpening = talk.last() === 0;
       for (const frame of frames) if (frame.kind === "thread") known = frame.state;
       talk.draw(frames);
       cards.draw(waitingIn(thread));
@@ -140,6 +141,8 @@ export function threadScreen(thread) {
       request.href = `#/cards/${known.request?.id}`;
       unknown.hidden = known.exists || waitingIn(thread).length > 0;
       drawFoot(known);
+      // A finished call is read from its top, where it says why it failed.
+      if (isOpening && known.calls.length === 0 && waitingIn(thread).length === 0) talk.showLastLine();
       markRead();
     },
   };
