@@ -17,6 +17,9 @@ import { localWork } from "./work_rows.ts";
 const NOTICES_AT_ONCE = 10;
 /** A few things change with time alone, such as "writing". */
 const REFRESH_MS = 15_000;
+/** After a read, the feed rests for so many times as long as that took. So a long queue does not slow the daemon. */
+const REST_FACTOR = 10;
+const LONGEST_REST_MS = 5000;
 
 export interface ListFocus {
   /** `home` or `threads`. A page that names nothing gets the sessions. */
@@ -57,6 +60,7 @@ function listedSessions(journal: Journal): ListedSession[] {
 export class ListFeed {
   #version = "";
   #readAt = 0;
+  #restsUntil = 0;
   #notices?: string;
 
   constructor(readonly journal: Journal, readonly focus: ListFocus) {}
@@ -71,11 +75,8 @@ export class ListFeed {
     yield { kind: "notices", notices: notices.map((notice) => noticeOf(journal, notice)), count: ids.length };
   }
 
-  *read(): Generator<ListFrame> {
+  *#frames(): Generator<ListFrame> {
     const { journal, focus: { list, thread, session } } = this;
-    const version = `${journal.dataVersion()} ${journal.changes()}`;
-    if (version === this.#version && performance.now() - this.#readAt < REFRESH_MS) return;
-    [this.#version, this.#readAt] = [version, performance.now()];
     if (list === "home") {
       yield { kind: "home", work: localWork(journal) };
       yield* this.#newNotices();
@@ -87,5 +88,14 @@ export class ListFeed {
     }
     const last = session ? unreadEndOf(journal, session) : undefined;
     if (session && last !== undefined) yield { kind: "unread", session, last };
+  }
+
+  read(): ListFrame[] {
+    const [version, now] = [`${this.journal.dataVersion()} ${this.journal.changes()}`, performance.now()];
+    if (now < this.#restsUntil || (version === this.#version && now - this.#readAt < REFRESH_MS)) return [];
+    const frames = [...this.#frames()];
+    [this.#version, this.#readAt] = [version, now];
+    this.#restsUntil = now + Math.min(REST_FACTOR * (performance.now() - now), LONGEST_REST_MS);
+    return frames;
   }
 }

@@ -4,7 +4,7 @@ import { counted } from "../base/text/amounts.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
 import { isTaskId } from "../calls/hosts/far_task.ts";
-import { isAboutWork, readRecapEntries } from "../calls/recap/read_recap.ts";
+import { isAboutWork, LOST_STEER, readRecapEntries } from "../calls/recap/read_recap.ts";
 import { type Recap, type RecapEntry, type RecapSection, usualRecapStart } from "../calls/recap/recap.ts";
 import { stateWorthSaying } from "../calls/recap/words.ts";
 import { activityOf } from "../calls/watching/activity.ts";
@@ -74,35 +74,39 @@ function detailOf(journal: Journal, task: Task): string | undefined {
   return titleOf(activityOf(journal, { task: task.id })?.doing ?? "").replace(/^working(?:, |$)/, "");
 }
 
-function rowOfThread(journal: Journal, thread: string): WorkRow | undefined {
-  return threadRows(journal, namedThreads(journal, [thread]))[0];
-}
-
-/** A row leads to its thread, so it has that one's title and unread mark. */
+/** The row's id is that of its thread. */
 function localRows(journal: Journal, entry: RecapEntry, section: Section): WorkRow[] {
   if (!isAboutWork(entry)) return [];
   const task = readTask(journal, entry.id);
   const id = task?.thread ?? worktreesCalled(journal, entry.id)[0]?.thread;
   if (!id) return [];
   const row = entryRow(entry, section);
-  const { title = row.title, last, isUnread } = rowOfThread(journal, id) ?? {};
   const detail = row.detail ?? (task && detailOf(journal, task));
   const tone = task?.status === "failed" ? "failed" : row.tone;
-  return [{ ...row, id, title, tone, detail, last, isUnread, time: task?.updated ?? row.time }];
+  return [{ ...row, id, tone, detail, time: task?.updated ?? row.time }];
 }
 
 /** One row for each thread. What has ended is listed for a recap's usual period, and after that while it is unread. */
 export function localWork(journal: Journal): WorkSections {
   const recap = readRecapEntries(journal, startOfLatestEnds(journal, MOST_ENDS), PERSON);
-  const { waiting, running, ended } = sectionsOf(recap, (entry, at) => localRows(journal, entry, at));
-  const calls = threadRows(journal, namedThreads(journal, [...runningThreads(journal).keys()]));
   const start = usualRecapStart(journal.clock.now());
+  const { waiting, running, ended } = sectionsOf(recap, (entry, section) => {
+    const isOld = entry.state === LOST_STEER && Date.parse(entry.time!) / 1000 < start;
+    return isOld ? [] : localRows(journal, entry, section);
+  });
+  const busy = [...runningThreads(journal).keys()];
+  const named = namedThreads(journal, [...busy, ...[...waiting, ...running, ...ended].map(({ id }) => id)]);
+  const threads = new Map(threadRows(journal, named).map((row) => [row.id, row]));
   const listed = new Set<string>();
+  /** A row leads to its thread, so it has that one's title and unread mark. */
   const once = (rows: readonly WorkRow[]): WorkRow[] =>
-    rows.filter(({ id }) => !listed.has(id) && listed.add(id));
+    rows.filter(({ id }) => !listed.has(id) && listed.add(id)).map((row) => {
+      const { title = row.title, last, isUnread } = threads.get(row.id) ?? {};
+      return { ...row, title, last, isUnread };
+    });
   return {
     waiting: once(waiting),
-    running: once([...running, ...calls]),
+    running: once([...running, ...busy.flatMap((id) => threads.get(id) ?? [])]),
     ended: once(ended).filter(({ time = 0, isUnread }) => isUnread || time >= start),
   };
 }

@@ -87,10 +87,12 @@ function triesPart(journal: Journal, tries: readonly Task[], caller: string): Pa
   return { [section]: [entry], ...counts };
 }
 
+export const LOST_STEER = "steer not delivered";
+
 function lostSteerEntry({ id, agent, title, updated }: Task): RecapEntry {
   return {
     id,
-    state: "steer not delivered",
+    state: LOST_STEER,
     agent,
     title,
     time: utcTime(updated),
