@@ -1,9 +1,8 @@
 import { outcomeWords } from "../../base/outcome.ts";
-import { titleOf } from "../../base/text/plain_text.ts";
 import { checkIsPerson } from "../../core/origin.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";
-import { membersOf, openingOf, outcomeEndedBy } from "../../store/thread_contents.ts";
+import { membersOf, openingOf, outcomeEndedBy, threadTitle } from "../../store/thread_contents.ts";
 import {
   type Activity,
   allThreads,
@@ -51,7 +50,7 @@ export function threadItems(
     const { thread, ts, unread } = activity;
     const row = (): ItemRow => ({
       mark: unread === undefined ? undefined : UNREAD,
-      title: titleOf(openingOf(journal, thread)?.text ?? "") || thread,
+      title: threadTitle(openingOf(journal, thread)) || thread,
       detail: [
         ...stateOf(journal, activity, running.get(thread), waiting.has(thread)),
         dim(membersOf(journal, thread).join(", ")),

@@ -28,7 +28,7 @@ export function sessionRow(session) {
     tone,
     badge: BADGES[tone],
     detail: state.previews.get(id) || title || dir,
-    facts: [program, state.previews.get(id) && title],
+    facts: [program],
     time,
     isUnread: unread !== undefined,
   };
