@@ -9,6 +9,8 @@ export interface PermissionPrompt {
   readonly tool: string;
   /** All that the tool was given, as text for the person. */
   readonly details: string;
+  /** All that `details` says, field by field, where that is not JSON itself. */
+  readonly fields?: Readonly<Record<string, unknown>>;
   /** Present where the model can be told why the person says no. It is called before that no is given. */
   readonly passOnReason?: (reason: string) => void;
 }

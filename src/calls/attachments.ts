@@ -29,6 +29,10 @@ function mostFor({ preset }: Agent): number {
   return Math.min(preset.attachments.most ?? Infinity, MOST_ATTACHMENTS);
 }
 
+export function takesImages(agent: Agent): boolean {
+  return takes(agent, { mediaType: "image/jpeg" });
+}
+
 function takesAll(agent: Agent, files: readonly Typed[]): boolean {
   return files.length <= mostFor(agent) && files.every((file) => takes(agent, file));
 }

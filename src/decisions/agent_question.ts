@@ -12,21 +12,22 @@ export function optionLine({ label, description }: AgentQuestion["options"][numb
   return description ? `${label}: ${description}` : label;
 }
 
+/** Several options as one answer, in the form that the agents' programs read. */
+export function severalAsText(labels: readonly string[]): string {
+  return labels.join(", ");
+}
+
 export function questionDraft(
   question: AgentQuestion,
   { agent, thread, folder }: Pick<Prompter, "agent" | "thread" | "folder">,
 ): QuestionDraft {
-  const { title, body, options, allowsSeveral } = question;
+  const { title, body, options, allowsSeveral = false } = question;
   const shortTitle = excerpt(title, LIMITS.title);
   const list = options.some((option) => option.description || option.label.length > LIMITS.label)
     ? options.map((option) => `- ${optionLine(option)}`).join("\n")
     : "";
-  const parts = [
-    shortTitle !== title && title,
-    body,
-    list,
-    allowsSeveral && "For several, type them with commas.",
-  ];
+  const words = [shortTitle !== title && title, body].filter(Boolean).join("\n\n");
+  const parts = [words, list, allowsSeveral && "For several, type them with commas."];
   return {
     kind: "question",
     title: shortTitle,
@@ -35,6 +36,10 @@ export function questionDraft(
       id: String(i + 1),
       label: excerpt(plainText(label), LIMITS.label) || String(i + 1),
     })),
+    // Options that are too many to be choices show only in the body's list.
+    source: options.length <= LIMITS.choices
+      ? { kind: "options", body: words, options, allowsSeveral }
+      : undefined,
     allowsText: true,
     uploads: [],
     label: agent,

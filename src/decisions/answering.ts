@@ -78,6 +78,11 @@ export function answerable(journal: Journal, id: string): Question | string {
   return relayHost ? `This question was passed on to ${relayHost}. Answer it there.` : question;
 }
 
+/** An answer may be code, whose first line needs its indent. A lone space before a single line is a keyboard's. */
+function trimmedAnswer(text: string): string {
+  return text.trimEnd().replace(/^\s*\n/, "").replace(/^ (?=\S[^\n]*$)/, "");
+}
+
 function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): QuestionOutcome | string {
   if ("declines" in reaction) return { status: "canceled", by, reason: "declined" };
   if ("choice" in reaction) {
@@ -86,7 +91,7 @@ function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Que
       : "This question has no such choice.";
   }
   if (!request.allowsText) return CHOICES_ONLY;
-  const text = reaction.text.trim();
+  const text = trimmedAnswer(reaction.text);
   return text === "" ? "An empty answer does not count." : { status: "answered", text, by };
 }
 

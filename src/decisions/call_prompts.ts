@@ -10,7 +10,7 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import { audit } from "../store/audit.ts";
-import { answerTo, optionLine, questionDraft } from "./agent_question.ts";
+import { answerTo, optionLine, questionDraft, severalAsText } from "./agent_question.ts";
 import { NO, YES } from "./answering.ts";
 import { decidePermission, permissionSubject, type Prompter } from "./approvals/approval_question.ts";
 import { type AskTerminal, askWherePersonIs } from "./follow_presence.ts";
@@ -46,7 +46,7 @@ function reactionTo({ options, allowsSeveral }: AgentQuestion, line: string): Re
   const picks = line.split(/[\s,]+/).map((number) => Number(number) - 1);
   if (!picks.every((pick) => options[pick])) return { text: line };
   if (picks.length === 1) return { choice: picks[0]! };
-  return allowsSeveral ? { text: picks.map((pick) => options[pick]!.label).join(", ") } : undefined;
+  return allowsSeveral ? { text: severalAsText(picks.map((pick) => options[pick]!.label)) } : undefined;
 }
 
 export class CallPrompts {

@@ -30,7 +30,7 @@ import { waitForAnswer } from "./wait_for_answer.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
 export interface QuestionDraft
-  extends Content, Pick<QuestionRequest, "kind" | "allowsText" | "declineLabel" | "approveVia"> {
+  extends Content, Pick<QuestionRequest, "kind" | "allowsText" | "declineLabel" | "approveVia" | "source"> {
   /** For an asker that must record the id before it asks. */
   readonly id?: string;
   /** True for another try at a notice that its thread has already. */
@@ -95,7 +95,7 @@ export function requestOf(
   const { kind, title, body, choices, allowsText, declineLabel, approveVia, uploads } = draft;
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   const content = { kind, title, body, choices, allowsText, declineLabel, approveVia, attachments };
-  const request = { ...content, timeoutSeconds, transports: [], origin };
+  const request = { ...content, source: draft.source, timeoutSeconds, transports: [], origin };
   checkRequest(request);
   return request;
 }
@@ -122,7 +122,7 @@ export function createQuestion(journal: Journal, question: NewQuestion): void {
   }
   const { title, body, choices } = forChats;
   const isMasked = hidesSomething(forChats, { ...request, uploads }) || undefined;
-  const shown = { ...request, title, body, choices, isMasked, relayOpening: undefined };
+  const shown = { ...request, title, body, choices, isMasked, relayOpening: undefined, source: undefined };
   const text = masked(threadText(shown));
   // A question that is passed on has its files kept on the other machine.
   keepRequest(journal, id, request, request.relayHost ? [] : uploads, forChats.uploads);

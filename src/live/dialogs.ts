@@ -7,7 +7,7 @@ import { loadHumanSettings } from "../config/human.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import type { HumanServices, Services } from "../core/services.ts";
 import { answerTo, questionDraft } from "../decisions/agent_question.ts";
-import { askForApproval, permissionSubject } from "../decisions/approvals/approval_question.ts";
+import { askForApproval, permissionSubject, promptSource } from "../decisions/approvals/approval_question.ts";
 import { isAfk } from "../decisions/away_status.ts";
 import { askWherePersonIs } from "../decisions/follow_presence.ts";
 import { type HeldQuestion, openQuestion, type QuestionDraft } from "../decisions/open_question.ts";
@@ -76,6 +76,7 @@ export class Dialogs {
       const question = {
         title: `${name}: Allow ${maskedExcerpt(visibleText(prompt.tool), 60)}?`,
         text: storedQuotation(prompt, folder),
+        source: promptSource(prompt, folder),
         yes: "Allow",
         asker: program,
         thread,

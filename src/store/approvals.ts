@@ -46,6 +46,13 @@ export function lastApprovalIn(journal: Journal, thread: string): Approval | und
   return decision && approvalOf(journal, decision);
 }
 
+/** The latest that was prepared with `ref`, whatever became of it. */
+export function approvalWithRef(journal: Journal, ref: string): Approval | undefined {
+  const condition = "kind = 'approval' AND subject ->> 'ref' = ? ORDER BY rowid DESC LIMIT 1";
+  const [decision] = decisionsWhere<Subject>(journal, condition, ref);
+  return decision && approvalOf(journal, decision);
+}
+
 /** The approval as it is now. Throws `not_found`. */
 export function lookAtApproval(journal: Journal, id: string): Approval {
   const decision = isApprovalId(id) && reapDecision<Subject>(journal, id);

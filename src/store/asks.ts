@@ -128,6 +128,13 @@ export function lastAskAnywhere(
   return journal.get(sql, sender, agent, project);
 }
 
+/** Where the last thousand calls ran on `host`, or else here, the latest first. A call inside another does not count. */
+export function latestFolders(journal: Journal, host: string | undefined): string[] {
+  const sql = `SELECT folder FROM (SELECT ask, host, folder, parent FROM calls ORDER BY ask DESC LIMIT 1000)
+    WHERE host IS ? AND folder IS NOT NULL AND parent IS NULL GROUP BY folder ORDER BY max(ask) DESC`;
+  return journal.column(sql, host ?? null);
+}
+
 /** The asks that `agent` is working on, deepest first. A queued one has not reached it yet. */
 export function runningAsksTo(journal: Journal, agent: string): RecordedAsk[] {
   const sql = `${RECORDED_ASK} FROM calls CROSS JOIN messages ON id = ask

@@ -42,12 +42,32 @@ export interface AttachedFile {
   readonly size: number;
 }
 
+/** What a request's body was written from, for a face that can lay that out better than text can. */
+export type BodySource =
+  /** `input` is all that the tool was given, mostly as JSON. */
+  | {
+    readonly kind: "tool";
+    readonly tool: string;
+    readonly input: string;
+    readonly folder: string;
+    readonly host?: string;
+  }
+  /** An option for each choice, and the Markdown that goes before them. */
+  | {
+    readonly kind: "options";
+    readonly body: string;
+    readonly options: readonly { readonly label: string; readonly description?: string }[];
+    readonly allowsSeveral: boolean;
+  };
+
 /** A question, or a notice, which waits for no answer. */
 export interface QuestionRequest {
   readonly kind: "question" | "notice";
   readonly title: string;
   readonly body: string;
   readonly choices: readonly Choice[];
+  /** Only in the exact copy. */
+  readonly source?: BodySource;
   readonly allowsText: boolean;
   /** What the button that declines says instead of "Decline". */
   readonly declineLabel?: string;

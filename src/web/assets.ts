@@ -3,9 +3,15 @@
 import alerts from "./page/alerts.js" with { type: "text" };
 import api from "./page/api.js" with { type: "text" };
 import app from "./page/app.js" with { type: "text" };
+import askStyle from "./page/ask.css" with { type: "text" };
 import ask from "./page/ask.js" with { type: "text" };
+import askDraft from "./page/ask_draft.js" with { type: "text" };
+import askOptions from "./page/ask_options.js" with { type: "text" };
 import baseStyle from "./page/base.css" with { type: "text" };
+import cardAnswers from "./page/card_answers.js" with { type: "text" };
+import cardFate from "./page/card_fate.js" with { type: "text" };
 import cardScreen from "./page/card_screen.js" with { type: "text" };
+import cardView from "./page/card_view.js" with { type: "text" };
 import cards from "./page/cards.js" with { type: "text" };
 import clipboard from "./page/clipboard.js" with { type: "text" };
 import code from "./page/code.js" with { type: "text" };
@@ -23,22 +29,22 @@ import lines from "./page/lines.js" with { type: "text" };
 import listsStyle from "./page/lists.css" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
 import notices from "./page/notices.js" with { type: "text" };
-import pairing from "./page/pairing.js" with { type: "text" };
 import pairingStyle from "./page/pairing.css" with { type: "text" };
-import parts from "./page/parts.js" with { type: "text" };
-import textStyle from "./page/text.css" with { type: "text" };
+import pairing from "./page/pairing.js" with { type: "text" };
 import partsStyle from "./page/parts.css" with { type: "text" };
-import prose from "./page/prose.js" with { type: "text" };
+import parts from "./page/parts.js" with { type: "text" };
+import photos from "./page/photos.js" with { type: "text" };
 import routes from "./page/routes.js" with { type: "text" };
 import rows from "./page/rows.js" with { type: "text" };
 import sessionList from "./page/session_list.js" with { type: "text" };
 import sessions from "./page/sessions.js" with { type: "text" };
-import settings from "./page/settings.js" with { type: "text" };
 import settingsStyle from "./page/settings.css" with { type: "text" };
+import settings from "./page/settings.js" with { type: "text" };
 import shell from "./page/shell.js" with { type: "text" };
 import state from "./page/state.js" with { type: "text" };
 import steps from "./page/steps.js" with { type: "text" };
 import talkStyle from "./page/talk.css" with { type: "text" };
+import textStyle from "./page/text.css" with { type: "text" };
 import threadList from "./page/thread_list.js" with { type: "text" };
 import threads from "./page/threads.js" with { type: "text" };
 import times from "./page/times.js" with { type: "text" };
@@ -56,6 +62,7 @@ function scripts(byName: Files): Files {
 export const PUBLIC_FILES: Files = {
   "/": index,
   "/icon.svg": icon,
+  "/ask.css": askStyle,
   "/base.css": baseStyle,
   "/pairing.css": pairingStyle,
   "/parts.css": partsStyle,
@@ -70,7 +77,12 @@ export const PAIRED_FILES = scripts({
   alerts,
   app,
   ask,
+  ask_draft: askDraft,
+  ask_options: askOptions,
+  card_answers: cardAnswers,
+  card_fate: cardFate,
   card_screen: cardScreen,
+  card_view: cardView,
   cards,
   code,
   composer,
@@ -82,7 +94,7 @@ export const PAIRED_FILES = scripts({
   notices,
   lines,
   parts,
-  prose,
+  photos,
   routes,
   rows,
   session_list: sessionList,

@@ -1,5 +1,4 @@
 import { plainText } from "../base/text/plain_text.ts";
-import { visibleText } from "../base/text/quoting.ts";
 import { ENDED_TASKS_THREAD } from "../calls/tasks/end_notice.ts";
 import { exactRequest } from "../decisions/question_files.ts";
 import { originLine } from "../decisions/request.ts";
@@ -8,6 +7,7 @@ import type { Journal } from "../store/journal.ts";
 import { unreadEndOf } from "../store/live_sessions.ts";
 import { noticesOnPage } from "../store/page_notices.ts";
 import { type Question, readQuestion } from "../store/questions.ts";
+import { questionFiles } from "./card_files.ts";
 import type { ListedSession, ListFrame, PageNotice } from "./list_wire.ts";
 import { proseParts } from "./prose_parts.ts";
 import { threadsPage } from "./thread_rows.ts";
@@ -36,9 +36,7 @@ function noticeOf(journal: Journal, { id, created, request: stored }: Question):
     from: originLine(origin),
     time: created,
     parts: proseParts(body),
-    attachments: attachments.map(({ filename, size }, index) => (
-      { name: visibleText(filename), size, url: `/files/${id}/${index}` }
-    )),
+    attachments: questionFiles(journal, id, attachments),
   };
 }
 

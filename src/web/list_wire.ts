@@ -1,5 +1,6 @@
 // What the daemon tells the page's lists. The browser's code is checked against it, so it imports only other wire types.
 
+import type { CardFile } from "./card_wire.ts";
 import type { Part } from "./text_wire.ts";
 
 /** A thread, or a task of another machine, as one row. */
@@ -50,7 +51,7 @@ export interface PageNotice {
   readonly from: string;
   readonly time: number;
   readonly parts: readonly Part[];
-  readonly attachments: readonly { readonly name: string; readonly size: number; readonly url: string }[];
+  readonly attachments: readonly CardFile[];
 }
 
 export interface ThreadsPage {

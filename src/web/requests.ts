@@ -38,20 +38,19 @@ export function checkSource(request: Request, peer: string, address: ListenAddre
   if (needsHeader && !request.headers.has("x-hail-page")) throw new HttpRefusal(403, notOwnPage);
 }
 
-const LARGEST_BODY_BYTES = 1024 * 1024;
-
-export async function readBody(request: Request): Promise<JsonObject> {
+export async function readBody(request: Request, largestMib = 1): Promise<JsonObject> {
+  const largest = largestMib * 2 ** 20;
   const decoder = new TextDecoder();
   let [text, size] = ["", 0];
   try {
     for await (const bytes of request.body ?? []) {
-      if ((size += bytes.length) > LARGEST_BODY_BYTES) break;
+      if ((size += bytes.length) > largest) break;
       text += decoder.decode(bytes, { stream: true });
     }
   } catch {
     throw new HttpRefusal(400, "The body broke off. Send it again.");
   }
-  if (size > LARGEST_BODY_BYTES) throw new HttpRefusal(413, "That is over 1 MiB. Send less.");
+  if (size > largest) throw new HttpRefusal(413, `That is over ${largestMib} MiB. Send less.`);
   const { value, problem = "is not a JSON object" } = parseJson(text);
   if (!isObject(value)) throw new HttpRefusal(400, `The body ${problem}.`);
   return value;

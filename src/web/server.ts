@@ -1,11 +1,12 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import { askableAgents } from "../calls/find_agent.ts";
-import { PERSON } from "../config/names.ts";
 import type { ListenAddress } from "../http/address.ts";
 import { pageActions } from "./actions.ts";
+import { LARGEST_ASK_MIB } from "./ask_action.ts";
+import { agentRows } from "./ask_choices.ts";
 import { assetResponse, PAIRED_FILES, PUBLIC_FILES } from "./assets.ts";
-import { attachment } from "./cards.ts";
+import { fateOf } from "./card_fate.ts";
+import { attachment } from "./card_files.ts";
 import type { Focus } from "./feed.ts";
 import { homeScreenResponse } from "./home_screen.ts";
 import { ListRequests } from "./list_requests.ts";
@@ -13,7 +14,7 @@ import { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
 import { TALK_READS } from "./talk_reads.ts";
-import type { AgentRow, Me } from "./wire.ts";
+import type { Me } from "./wire.ts";
 
 /** How long a request that is under way may take to finish when the page goes off. */
 const LAST_REQUESTS_MS = 1000;
@@ -105,12 +106,10 @@ export class PageServer {
       const me: Me = { device: device.name, host: Deno.hostname() };
       return Response.json(me, { headers: this.#auth.cookieFor(request) });
     }
-    if (pathname === "/api/agents") {
-      const { config, environment } = await this.context.services();
-      const agents = await askableAgents(config, environment, PERSON);
-      return Response.json(agents.map(({ name, description }): AgentRow => ({ name, description })));
-    }
-    const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];
+    if (pathname === "/api/agents") return Response.json(await agentRows(await this.context.services()));
+    const [, card] = /^\/api\/cards\/([^/]+)$/.exec(pathname) ?? [];
+    if (card) return Response.json(await fateOf(this.context, card));
+    const [, question, index] = /^\/files\/([0-9a-f]{12}|a-[0-9a-f]{8})\/(\d\d?)$/.exec(pathname) ?? [];
     if (question) return await attachment(this.context.journal, question, Number(index));
     const asset = assetResponse(PAIRED_FILES, pathname);
     if (!asset) throw new HttpRefusal(404, "There is no such page.");
@@ -122,7 +121,7 @@ export class PageServer {
     this.#auth.deviceOf(request);
     const action = this.#actions.get(path.replace(/^\/api\//, ""));
     if (!action) throw new HttpRefusal(404, "There is no such action.");
-    const body = await readBody(request);
+    const body = await readBody(request, path === "/api/ask" ? LARGEST_ASK_MIB : undefined);
     // Asked again, since a body can take long enough for its device to be revoked.
     return Response.json(await action(body, this.#auth.deviceOf(request)) ?? {});
   }

@@ -1,5 +1,6 @@
 // What the daemon and the page say to each other. The browser's code is checked against it, so it imports no code.
 
+import type { Card } from "./card_wire.ts";
 import type { ListFrame } from "./list_wire.ts";
 import type { TalkFrame } from "./talk_wire.ts";
 
@@ -8,27 +9,7 @@ export interface Me {
   readonly host: string;
 }
 
-/** Something that waits for the person: a question, or a prepared request that nobody is asking about. */
-export interface Card {
-  readonly id: string;
-  readonly kind: "question" | "approval";
-  readonly thread: string;
-  readonly title: string;
-  readonly from: string;
-  readonly body: string;
-  readonly created: number;
-  /** Its body is shown as it is, and its no is called Deny. */
-  readonly isApproval: boolean;
-  /** Empty for an approval that may not be given on a phone. */
-  readonly choices: readonly { readonly label: string; readonly style?: "primary" | "danger" }[];
-  readonly allowsText: boolean;
-  readonly attachments: readonly { readonly name: string; readonly size: number; readonly url: string }[];
-}
-
-export interface AgentRow {
-  readonly name: string;
-  readonly description: string;
-}
+export type { Card };
 
 export type PageFrame =
   | ListFrame

@@ -252,11 +252,14 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
     const permissions = this.#isCancelled ? undefined : this.turn.permissions;
     const approval = approvalOf(method, params, this.openItems.get(stringAt(params, "itemId") ?? "")?.item);
     if (!approval) return await answerOther(method, params, permissions, signal);
-    const { tool, input, details = JSON.stringify(input, null, 2) } = approval;
+    const { tool, input, fields, details = JSON.stringify(input, null, 2) } = approval;
     this.notePermissionRequest(tool, input);
     let reason: string | undefined;
     const passOnReason = (given: string): void => void (reason = given);
-    const isAllowed = await permissions?.ask?.({ tool: toolLabel(tool), details, passOnReason }, signal);
+    const isAllowed = await permissions?.ask?.(
+      { tool: toolLabel(tool), details, fields, passOnReason },
+      signal,
+    );
     // A decision has no room for words. Sent ahead of it, they reach the model together with the refusal.
     if (reason && await this.steer(reason)) this.events.push({ kind: "prompt", text: reason });
     if (isAllowed) this.#noteAllowed();

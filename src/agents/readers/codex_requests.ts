@@ -8,6 +8,8 @@ export interface CodexApproval {
   readonly input: unknown;
   /** For the person. By default the input. */
   readonly details?: string;
+  /** As in a `PermissionPrompt`. */
+  readonly fields?: JsonObject;
   readonly yes: JsonObject;
   readonly no: JsonObject;
 }
@@ -45,7 +47,8 @@ export function approvalOf(method: string, params: unknown, item: unknown): Code
       const [changes, root] = [listAt(item, "changes"), stringAt(params, "grantRoot")];
       const notes = [stringAt(params, "reason"), root && `It also asks to write anywhere in ${root}.`];
       const details = [...notes.filter(Boolean), ...changes.map(describeChange)].join("\n");
-      return { tool: "apply_patch", input: { changes }, details, ...DECISIONS };
+      const fields = { reason: notes.filter(Boolean).join("\n") || undefined, changes };
+      return { tool: "apply_patch", input: { changes }, details, fields, ...DECISIONS };
     }
     case "item/permissions/requestApproval":
       return {

@@ -9,6 +9,7 @@ import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
 import { audit, HAIL_ITSELF, type Subject } from "../../store/audit.ts";
 import { withoutAnswer } from "../../store/question_outcome.ts";
+import type { BodySource } from "../../store/question_request.ts";
 import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
 import { maskQuotedSecrets } from "../masked_content.ts";
@@ -19,7 +20,7 @@ const BODY_CHARACTERS = 1500;
 /** The attachment that holds all of a longer text. */
 export const WHOLE_TEXT_FILE = "request.txt";
 
-export interface ApprovalQuestion extends Pick<QuestionDraft, "decision" | "subject"> {
+export interface ApprovalQuestion extends Pick<QuestionDraft, "decision" | "subject" | "source"> {
   readonly title: string;
   readonly text: string;
   /** For the message and the journal, in place of a text that holds files. */
@@ -48,6 +49,7 @@ export function approvalDraft(question: ApprovalQuestion, settings: HumanSetting
     maskedBody: isWhole ? undefined : startOf(maskQuotedSecrets(summary)),
     uploads: isWhole ? [] : [uploadOf(WHOLE_TEXT_FILE, new TextEncoder().encode(text))],
     choices: [{ id: "approve", label: yes, style: "primary" }],
+    source: question.source,
     declineLabel: no,
     allowsText: false,
     approveVia: settings.approveVia,
@@ -98,6 +100,14 @@ export function permissionSubject(
   return { agent, mode: "permission", thread, message_sha256: sha256(`${tool}\n${details}`) };
 }
 
+export function promptSource(
+  { tool, details, fields }: PermissionPrompt,
+  folder: string,
+  host?: string,
+): BodySource {
+  return { kind: "tool", tool, input: fields ? JSON.stringify(fields) : details, folder, host };
+}
+
 /** The person's yes or no to a permission prompt, once it is in the audit. Otherwise undefined. Never throws. */
 export async function decidePermission(
   prompt: PermissionPrompt,
@@ -116,6 +126,7 @@ export async function decidePermission(
   const question = {
     title: `Let ${agent} use ${name}?`,
     text,
+    source: promptSource(prompt, folder, prompter.host),
     yes: "Allow",
     asker: agent,
     thread,

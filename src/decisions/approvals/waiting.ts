@@ -1,6 +1,6 @@
 import { type Approval, openApprovals } from "../../store/approvals.ts";
 import { followClock } from "../../store/clock.ts";
-import { hasHolder } from "../../store/decisions.ts";
+import { hasHolder, outlivesQuestion, readDecision } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
 import { openQuestions, type Question } from "../../store/questions.ts";
@@ -11,6 +11,12 @@ import { WHOLE_TEXT_FILE } from "./approval_question.ts";
 export type PendingDecision =
   & { readonly id: string; readonly thread: string; readonly created: number; readonly deadline?: number }
   & ({ readonly question: Question } | { readonly approval: Approval });
+
+/** A question's clock starts at its delivery, but an approval's or an owner gate's has run since it was made. */
+function deadlineOf(journal: Journal, question: Question): number | undefined {
+  const expires = outlivesQuestion(question) ? readDecision(journal, question.id)?.expires : undefined;
+  return expires === undefined ? question.deadline : Math.min(expires, question.deadline ?? Infinity);
+}
 
 /** All that waits for the person. Oldest first, so that a new one does not move those that are being read. */
 export function whatWaits(journal: Journal): PendingDecision[] {
@@ -24,8 +30,8 @@ export function whatWaits(journal: Journal): PendingDecision[] {
   );
   return [
     ...questions.map((question) => {
-      const { id, thread, created, deadline } = question;
-      return { id, thread, created, deadline, question };
+      const { id, thread, created } = question;
+      return { id, thread, created, deadline: deadlineOf(journal, question), question };
     }),
     ...approvals.map((approval) => {
       const { id, created, expires: deadline } = approval;

@@ -117,6 +117,7 @@ export function openingOf(
     transports: [...transports],
     origin,
     files: forChats.uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
+    source: request.source,
     exact: hidesSomething(forChats, { ...request, uploads }) ? exact : undefined,
   };
   return { id: idOfTicket(opening.ticket), opening };

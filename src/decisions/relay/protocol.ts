@@ -19,6 +19,11 @@ const short = z.string().max(4096).optional();
 const approveVia = z.array(z.enum(APPROVAL_WAYS)).readonly().optional();
 const style = z.enum(["primary", "danger"]).optional();
 const choice = z.object({ id: z.string().min(1).max(64), label: z.string(), style });
+const options = z.array(z.object({ label: z.string(), description: z.string().optional() })).readonly();
+const source = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("tool"), tool: z.string(), input: z.string(), folder: z.string(), host: short }),
+  z.object({ kind: z.literal("options"), body: z.string(), options, allowsSeveral: z.boolean() }),
+]);
 const TEXTS = { title: z.string(), body: z.string(), choices: z.array(choice) };
 
 export const RelayRequest = z.discriminatedUnion("op", [
@@ -35,6 +40,8 @@ export const RelayRequest = z.discriminatedUnion("op", [
     transports: z.array(z.enum([...TRANSPORTS, "all"])),
     origin: z.object({ host: short, user: short, cwd: short, agent: short, workspace_label: short }),
     files: z.array(z.object({ path: z.string().max(4096), base64: z.string() })).max(LIMITS.attachments),
+    /** Exact, for the page there. */
+    source: source.optional(),
     /** For the terminal and the page there, if masking changed anything. A file that it did not change is null. */
     exact: z.optional(z.object({ ...TEXTS, files: z.array(z.string().nullable()).max(LIMITS.attachments) })),
   }),

@@ -1,66 +1,82 @@
 // @ts-check
-/** @import { AgentRow } from "../wire.ts" */
+/** @import { AgentRow } from "../ask_wire.ts" */
 /** @import { Screen } from "./state.js" */
 
 import { post, request } from "./api.js";
-import { attempts, el, fill, form, labelled } from "./dom.js";
+import { ASK, keepChoices, keepPhotos } from "./ask_draft.js";
+import { askOptions } from "./ask_options.js";
+import { attempts, el, form, labelled, setText } from "./dom.js";
+import { photoPicker } from "./photos.js";
 import { emptyNote } from "./rows.js";
 import { state } from "./state.js";
 import { typingBox } from "./typing.js";
 
-const MODES = [
-  { mode: "advice", label: "Advice", detail: "It is asked to change nothing" },
-  { mode: "action", label: "Action", detail: "It may do what its own settings allow" },
-  { mode: "execute", label: "Execute", detail: "You approve the exact request first" },
-];
-
-function modePicker() {
-  const kept = sessionStorage.getItem("mode") ?? "action";
-  const options = MODES.map(({ mode, label, detail }) => {
-    const onchange = () => sessionStorage.setItem("mode", mode);
-    const radio = el("input", { type: "radio", name: "mode", value: mode, checked: mode === kept, onchange });
-    const explanation = el("span", { className: "detail" }, detail);
-    return el("label", { className: "option" }, radio, el("strong", {}, label), explanation);
-  });
-  return el("fieldset", {}, el("legend", {}, "Mode"), el("div", { className: "rows" }, ...options));
-}
+/** A phone's link may be slow to carry photos. */
+const UPLOAD_LIMIT_MS = 180_000;
 
 /** @param {string} host @returns {Screen} */
 export function askScreen(host) {
   const { problem, run } = attempts();
-  const agent = el("select", { required: true });
-  agent.onchange = () => sessionStorage.setItem("agent", agent.value);
-  const { box, send } = typingBox("ask", { rows: 4 });
+  const { box, send } = typingBox(ASK, { rows: 4 });
+  const picker = photoPicker();
+  const [how, place] = [el("strong"), el("span", { className: "detail" })];
+  const options = askOptions((agent, [words = "", folder = ""]) => {
+    picker.draw(agent.takesPhotos);
+    setText(how, words);
+    setText(place, folder);
+  });
+  const summary = el("p", { role: "note", ariaLabel: "Where and how it runs" }, how, place);
+  const bar = el(
+    "div",
+    { className: "ask-bar" },
+    problem,
+    summary,
+    el("button", { className: "primary" }, "Ask"),
+  );
+  const fields = form(
+    "stack ask",
+    () => run(ask),
+    labelled("Message", box),
+    picker.element,
+    ...options.fields,
+    bar,
+  );
   const empty = emptyNote("No agents yet", "On your computer, run ", el("code", {}, "hail init"), ".");
-  const inputs = [labelled("Agent", agent), labelled("Message", box), modePicker()];
-  const submit = el("button", { className: "primary" }, "Ask");
-  const fields = form("stack", () => run(ask), ...inputs, problem, submit);
   let wasConnected = false;
 
   async function ask() {
-    const settings = { agent: agent.value, mode: new FormData(fields).get("mode") };
-    const key = JSON.stringify(settings);
-    const { thread } = await send((message, ref) => post("ask", { ...settings, message, ref }), key);
-    location.hash = `#/threads/${thread}`;
+    const photos = await picker.photos();
+    const choices = options.fix();
+    const settings = JSON.stringify({
+      choices,
+      photos: photos.map(({ name, base64 }) => [name, base64.length]),
+    });
+    const limit = photos.length > 0 ? { signal: AbortSignal.timeout(UPLOAD_LIMIT_MS) } : {};
+    const { thread, approval } = await send(
+      (message, ref) => post("ask", { ...choices, photos, message, ref }, limit),
+      settings,
+    );
+    // The next ask starts from the agent's own mode and permissions again.
+    keepChoices({ agent: choices.agent, folder: choices.folder });
+    if (photos.length > 0) keepPhotos(approval ? photos : [], approval);
+    if (fields.isConnected) location.hash = approval ? `#/cards/${approval}` : `#/threads/${thread}`;
   }
 
   async function listAgents() {
     /** @type {AgentRow[]} */
     const agents = await (await request("agents")).json();
-    const kept = sessionStorage.getItem("agent");
-    const options = agents.map(({ name, description }) =>
-      el("option", { value: name, selected: name === kept }, description ? `${name}: ${description}` : name)
-    );
-    fill(agent, ...options);
+    options.show(agents);
     fields.hidden = agents.length === 0;
     empty.hidden = !fields.hidden;
   }
 
+  // Apart from the ask's own attempts, so that a new connection does not wipe out why an ask has failed.
+  const listing = attempts();
   return {
     heading: () => ["Ask an agent", host],
-    content: el("main", {}, fields, empty),
+    content: el("main", {}, listing.problem, fields, empty),
     draw() {
-      if (state.isConnected && !wasConnected) run(listAgents);
+      if (state.isConnected && !wasConnected) listing.run(listAgents);
       wasConnected = state.isConnected;
     },
   };

@@ -3,21 +3,31 @@
 
 import { cardList } from "./cards.js";
 import { el } from "./dom.js";
-import { emptyNote } from "./rows.js";
 import { state } from "./state.js";
 
-/** @param {string} id @returns {Screen} */
+/** One card, or what became of it. @param {string} id @returns {Screen} */
 export function cardScreen(id) {
-  const cards = cardList();
-  const gone = emptyNote("This no longer waits for you", "It was answered, or its time ran out.");
-  return {
-    heading: () => ["Waiting for you"],
-    back: "#/",
-    content: el("main", {}, cards.element, gone),
-    draw() {
-      const waiting = state.waiting?.filter((card) => card.id === id);
-      gone.hidden = waiting?.length !== 0;
-      cards.draw(waiting ?? []);
+  /** An approval's card has another id while somebody is asking about it. */
+  let waitsAs = id;
+  const waiting = () => state.waiting?.filter((card) => card.id === id || card.id === waitsAs);
+  const draw = () => cards.draw(waiting() ?? []);
+  const cards = cardList({
+    only: id,
+    onFate(fate) {
+      waitsAs = fate.waitsAs ?? id;
+      draw();
     },
+  });
+  return {
+    heading: () => [
+      id.startsWith("a-") || waiting()?.[0]?.isApproval
+        ? "Approval"
+        : waiting()?.length
+        ? "Question"
+        : "Card",
+    ],
+    back: "#/",
+    content: el("main", {}, cards.element),
+    draw,
   };
 }

@@ -1,80 +1,76 @@
 // @ts-check
-/** @import { Card } from "../wire.ts" */
+/** @import { Card, CardFate } from "../card_wire.ts" */
 
-import { post } from "./api.js";
-import { arrange, attempts, el, form, setText, tapGuard } from "./dom.js";
-import { prose, verbatim } from "./prose.js";
+import { unapproved } from "./ask_draft.js";
+import { TICKED } from "./card_answers.js";
+import { ANSWER, endedCard, typedFor } from "./card_fate.js";
+import { cardView } from "./card_view.js";
+import { arrange, el, setText, tapGuard } from "./dom.js";
+import { draftsAfter, dropDraft } from "./drafts.js";
 import { state } from "./state.js";
 import { ago, timeLeft } from "./times.js";
-import { typingBox } from "./typing.js";
+import { UNAPPROVED } from "./typing.js";
 
-/** @param {Card} card @param {{ choice: number } | { text: string } | { declines: true }} reaction */
-async function react({ id, kind }, reaction) {
-  state.answered.add(id);
-  if (kind === "question") return void await post("answer", { id, ...reaction });
-  const { thread } = await post("declines" in reaction ? "deny" : "approve", { id });
-  if (thread) location.hash = `#/threads/${thread}`;
-}
+/** @param {string} id */
+const holdsWords = (id) => typedFor(id).trim() !== "" || unapproved(id) !== undefined;
 
-/** @param {Card["attachments"][number]} file */
-function download({ name, size, url }) {
-  const detail = el("span", { className: "detail" }, ` ${Math.ceil(size / 1024)} KiB`);
-  return el("a", { className: "file", href: url, download: name }, el("span", {}, name), detail);
-}
-
-/** @param {Card} card @param {ReturnType<typeof attempts>["run"]} run */
-function answerForm(card, run) {
-  const properties = { ariaLabel: "Your answer", placeholder: "Type an answer" };
-  const { box, send } = typingBox(`answer ${card.id}`, properties);
-  const submit = () => run(() => send((text) => react(card, { text })));
-  return form("entry", submit, box, el("button", {}, "Answer"));
-}
-
-/** @param {Card} card */
-function cardView(card) {
-  const { title, from, body, isApproval, choices, allowsText, attachments } = card;
-  const { problem, run } = attempts();
-  const time = el("span", { ariaLive: "off" });
-  const buttons = choices.map(({ label, style = "" }, choice) =>
-    el("button", { className: style, onclick: () => run(() => react(card, { choice })) }, label)
-  );
-  const no = el("button", { className: isApproval ? "danger" : "quiet" }, isApproval ? "Deny" : "Decline");
-  no.onclick = () => run(() => react(card, { declines: true }));
-  const element = el(
-    "article",
-    { className: "stack card", ariaLabel: title || "Question" },
-    el("p", { className: "kicker" }, el("strong", {}, isApproval ? "Approval" : "Question"), time),
-    title && el("h2", { dir: "auto" }, title),
-    el("p", { className: "detail" }, `From ${from}`),
-    // What is approved is shown exactly.
-    body && (isApproval ? verbatim(body) : prose(body)),
-    ...attachments.map(download),
-    isApproval && choices.length === 0 &&
-      el("p", { className: "detail" }, "This cannot be approved from a phone."),
-    isApproval
-      ? el("div", { className: "verdict" }, no, ...buttons)
-      : buttons.length > 0 && el("div", { className: "stack tight" }, ...buttons),
-    allowsText && answerForm(card, run),
-    !isApproval && no,
-    problem,
-  );
-  return { element, time };
-}
-
-export function cardList() {
+/**
+ * The cards that wait. One that ends with words in it, or just as the person answers, leaves a note in its place.
+ * @param {object} options
+ * @param {boolean} [options.isForAll] It also has the notes of cards that ended while it was not in view.
+ * @param {string} [options.only] The one card of a screen, which leaves a note however it ends.
+ * @param {(fate: CardFate) => void} [options.onFate]
+ */
+export function cardList({ isForAll = false, only, onFate } = {}) {
   const element = el("section", { className: "stack", ariaLabel: "Waiting for you", ariaLive: "polite" });
-  /** @type {Map<string, ReturnType<typeof cardView>>} */
+  /** A note has no `time`. @type {Map<string, { element: HTMLElement, time?: HTMLElement }>} */
   let views = new Map();
+  /** @type {Map<string, "sending" | "sent" | "failed">} */
+  const answers = new Map();
+  /** @type {readonly (Card & { deadline?: number })[]} */
+  let latest = [];
   const hold = tapGuard((isHeld) => {
     for (const button of element.querySelectorAll("button")) button.disabled = isHeld;
   });
 
+  /** @param {Card & { deadline?: number }} card */
+  function waitingView(card) {
+    const known = views.get(card.id);
+    const { element, time } = known?.time ? { ...known, time: known.time } : cardView(card, {
+      onMove: hold,
+      onAnswer: (state) => (answers.set(card.id, state), draw(latest)),
+    });
+    setText(time, card.deadline ? timeLeft(card.deadline) : ago(card.created));
+    return { element, time };
+  }
+
+  /** @param {string} id */
+  function endedView(id) {
+    const [known, answer] = [views.get(id), answers.get(id)];
+    // The card stays until it is known whether the answer counted.
+    if (answer === "sending") return known;
+    if (id !== only && answer !== "failed" && !holdsWords(id)) return undefined;
+    return known && !known.time ? known : {
+      element: endedCard(id, {
+        isAlone: id === only,
+        onFate: (fate) => (onFate?.(fate), hold(), draw(latest)),
+        onDismiss: () => (answers.delete(id), draw(latest)),
+      }),
+    };
+  }
+
   /** @param {readonly (Card & { deadline?: number })[]} cards */
   function draw(cards) {
-    views = new Map(cards.map((card) => {
-      const view = views.get(card.id) ?? cardView(card);
-      setText(view.time, card.deadline ? timeLeft(card.deadline) : ago(card.created));
-      return [card.id, view];
+    latest = cards;
+    if (!state.waiting) return;
+    const hasEnded = (/** @type {string} */ id) => !state.waiting?.some((card) => card.id === id);
+    draftsAfter(TICKED).filter(hasEnded).forEach((id) => dropDraft(TICKED + id));
+    const others = only ? [only] : isForAll ? [ANSWER, UNAPPROVED].flatMap(draftsAfter) : [];
+    const ids = new Set([...views.keys(), ...others.filter(hasEnded), ...cards.map(({ id }) => id)]);
+    views = new Map([...ids].flatMap((id) => {
+      const card = cards.find((card) => card.id === id);
+      const view = card ? waitingView(card) : hasEnded(id) && endedView(id);
+      return view ? [[id, view]] : [];
     }));
     if (arrange(element, [...views.values()].map((view) => view.element))) hold();
   }

@@ -65,7 +65,7 @@ function markAllRead() {
 
 /** What needs the person, then what is running, then what has finished. @param {string} host @returns {Screen} */
 export function homeScreen(host) {
-  const [cards, notices] = [cardList(), noticeList()];
+  const [cards, notices] = [cardList({ isForAll: true }), noticeList()];
   const { problem, run } = attempts();
   const markRead = el("button", { className: "quiet", onclick: () => run(markAllRead) }, "Mark read");
   const groups = new Map(

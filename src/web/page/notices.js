@@ -2,15 +2,10 @@
 /** @import { PageNotice } from "../list_wire.ts" */
 
 import { post } from "./api.js";
+import { fileLink } from "./card_view.js";
 import { arrange, attempts, el, setText, tapGuard } from "./dom.js";
 import { partsView } from "./parts.js";
 import { when } from "./times.js";
-
-/** @param {PageNotice["attachments"][number]} file */
-function download({ name, size, url }) {
-  const detail = el("span", { className: "detail" }, ` ${Math.ceil(size / 1024)} KiB`);
-  return el("a", { className: "file", href: url, download: name }, el("span", {}, name), detail);
-}
 
 /** @param {PageNotice} notice */
 function noticeView({ id, title, from, time, parts, attachments }) {
@@ -23,7 +18,7 @@ function noticeView({ id, title, from, time, parts, attachments }) {
     title && el("h2", { dir: "auto" }, title),
     el("p", { className: "detail" }, `From ${from}`),
     parts.length > 0 && partsView(parts),
-    ...attachments.map(download),
+    ...attachments.map(fileLink),
     el("button", { onclick }, "Dismiss"),
     problem,
   );

@@ -267,7 +267,7 @@ const EXPECTATIONS: Record<string, (stop: Stop) => Promise<void>> = {
     // The terminal has a head start.
     clock.advance(15);
     const { card } = await until("the page is asked", () => frames.find(({ card }) => card));
-    assert.match(card.body, /Rotate the logs/);
+    assert.match(card.parts[0].text, /Rotate the logs/);
     const asked = () => telegram.posts.find(({ text }) => /Rotate the logs/.test(text ?? ""));
     const message = await until("Telegram is asked", asked, LINE_LIMIT_MS);
     assert.equal(hermes.requests().length, 0);

@@ -182,7 +182,7 @@ Deno.test(
     await card("Let fake execute this?").getByText("The end").waitFor();
     await button(page, "Approve").click();
     await endsWith(waiting, 0, "done\n");
-    await page.getByText("Nothing waits for you").waitFor();
+    await page.getByRole("log").getByText("done", { exact: true }).waitFor();
   },
 );
 
@@ -197,7 +197,7 @@ Deno.test("an agent is asked, followed up, stopped, and approved for an execute"
     await page.getByLabel("Message").fill(message);
     assert.ok(!await isTooWide(page));
     await button(page, "Ask").click();
-    await page.getByRole("log").waitFor({ state: "attached" });
+    await page.waitForURL(mode === "Execute" ? /cards/ : /threads/);
   }
   const replies = page.getByRole("log").getByText("done");
   await ask("fake", "Advice", `Is ${SECRET} safe?`);
@@ -217,7 +217,7 @@ Deno.test("an agent is asked, followed up, stopped, and approved for an execute"
   await button(page, "Approve").click();
   await replies.waitFor();
   assert.match((await auditTrail(machine)).join(), /^prepared user page,approved user page:d-\w+,started/);
-  await follow(page, "Back");
+  await page.goto(new URL("/", page.url()).href);
 
   await ask("slow", "Action", "Take your time");
   await button(page, "Stop").click();

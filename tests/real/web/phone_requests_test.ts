@@ -54,6 +54,8 @@ Deno.test(
     await endsWith(waiting, 7);
     await phone.post("deny", { id: prepared });
     assert.deepEqual((await auditTrail(machine)).slice(2), Array(2).fill(`rejected user page:${phone.id}`));
+    const unasked = { agent: "fake", message: "Hi", ref: "r", mode: "action", permissions: "full" };
+    assert.equal((await phone.post("ask", unasked)).status, 403);
     assert.ok(!machine.has("runs"));
   },
 );

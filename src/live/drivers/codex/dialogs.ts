@@ -108,10 +108,13 @@ export async function answerDialog(asker: Asker, dialog: CodexDialog): Promise<J
   if (!approval) {
     return method === "mcpServer/elicitation/request" ? await answerForm(asker, dialog) : undefined;
   }
-  const { tool, input, details = JSON.stringify(input, null, 2) } = approval;
+  const { tool, input, fields, details = JSON.stringify(input, null, 2) } = approval;
   let reason: string | undefined;
   const passOnReason = (given: string): void => void (reason = given);
-  const isAllowed = await asker.askPermission({ tool: toolLabel(tool), details, passOnReason }, signal);
+  const isAllowed = await asker.askPermission(
+    { tool: toolLabel(tool), details, fields, passOnReason },
+    signal,
+  );
   if (isAllowed === undefined) return undefined;
   // A decision has no room for words. Sent ahead of it, they reach the model together with the refusal.
   if (reason && !signal.aborted) await dialog.passOn(reason);
