@@ -93,10 +93,11 @@ export function forgetPrompt(journal: Journal, ref: string): void {
   journal.run("DELETE FROM live_prompts WHERE ref = ?", ref);
 }
 
-/** The session's last event, if it is between turns and the page has not shown that one. */
+/** A shared session's last event, if it is between turns and the page has not shown that one. */
 export function unreadEndOf(journal: Journal, id: string): number | undefined {
   const sql = `SELECT seq FROM live_sessions CROSS JOIN events
-    ON seq = (SELECT max(seq) FROM events WHERE session = ?1) WHERE id = ?1 AND state != 'busy' AND seq > read_up_to`;
+    ON seq = (SELECT max(seq) FROM events WHERE session = ?1)
+    WHERE id = ?1 AND is_shared AND state != 'busy' AND seq > read_up_to`;
   return journal.value(sql, id);
 }
 

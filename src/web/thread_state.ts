@@ -2,7 +2,7 @@
 
 import { changesText } from "../base/changes.ts";
 import { statOrNothing } from "../base/files.ts";
-import { plainText, titleOf } from "../base/text/plain_text.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { type Choices, projectOf } from "../calls/follow_up.ts";
 import { canRetry } from "../calls/recap/read_recap.ts";
 import { racerFacts } from "../calls/tasks/race.ts";
@@ -16,7 +16,7 @@ import type { Journal } from "../store/journal.ts";
 import { awayReason } from "../store/kept_calls.ts";
 import { raceIn, tasksCalled } from "../store/races.ts";
 import { readTask } from "../store/tasks.ts";
-import { openingOf, type RunningCall, runningCalls } from "../store/thread_contents.ts";
+import { openingOf, type RunningCall, runningCalls, threadTitle } from "../store/thread_contents.ts";
 import { namedThreads } from "../store/thread_lists.ts";
 import { isStopped } from "../store/threads.ts";
 import { unansweredTasksIn } from "../store/watched_calls.ts";
@@ -115,7 +115,7 @@ export function threadState(context: PageContext, thread: string): ThreadState {
   };
   return {
     exists: opening !== undefined || approval !== undefined || worktrees.length > 0,
-    title: opening ? titleOf(opening.text) : asked ? `Request to ${asked.agent}` : "",
+    title: opening ? threadTitle(opening) : asked ? `Request to ${asked.agent}` : "",
     isStopped: stopped,
     calls: runningCalls(journal, thread).map((call) => openCall(journal, call)),
     place: ask ? placeOf(context, ask) : asked,
