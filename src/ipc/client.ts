@@ -1,4 +1,4 @@
-import { orAfter, settlesWithin, until } from "../base/async.ts";
+import { orAfter, settlesBefore, settlesWithin, until } from "../base/async.ts";
 import { HailError, rethrowIfDropped } from "../base/errors.ts";
 import { openLockFile, shortSocketFolder } from "../base/files.ts";
 import { countBytes } from "../base/text/characters.ts";
@@ -88,6 +88,28 @@ export async function reachDaemon(
   throw new HailError("other", problem);
 }
 
+/** As `reachDaemon`, but throws unless it answers. A frozen one accepts a request, and might act on it hours later. */
+export async function reachAnsweringDaemon(
+  environment: Environment,
+  runner: Runner,
+  onMessage: OnMessage,
+  signal: AbortSignal,
+): Promise<DaemonConnection> {
+  const answer = Promise.withResolvers<void>();
+  const take: OnMessage = (message) => "status" in message ? answer.resolve() : onMessage(message);
+  const connection = await reachDaemon(environment, runner, take, signal);
+  connection.send({ op: "status" });
+  const heard = Promise.race([answer.promise, connection.closed]);
+  if (await settlesBefore(heard, orAfter(signal, ANSWER_LIMIT_MS / 1000))) return connection;
+  connection.close();
+  signal.throwIfAborted();
+  throw new HailError("temporary", `nothing was sent: ${noAnswer(hailHome(environment))}`);
+}
+
+function noAnswer(home: string): string {
+  return `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`;
+}
+
 /** Undefined if no daemon runs. Throws if one does, but does not answer. */
 export async function askDaemon(
   environment: Environment,
@@ -106,8 +128,7 @@ export async function askDaemon(
     connection?.send({ op });
     connection?.closed.then(() => answer.resolve(undefined));
     if (connection && await settlesWithin(answer.promise, ANSWER_LIMIT_MS)) return await answer.promise;
-    const problem = `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`;
-    throw new HailError("other", problem);
+    throw new HailError("other", noAnswer(home));
   } finally {
     connection?.close();
   }

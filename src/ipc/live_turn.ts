@@ -3,7 +3,7 @@ import { asHailError, HailError } from "../base/errors.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Ending, RunOptions } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
-import { reachDaemon } from "./client.ts";
+import { reachAnsweringDaemon, reachDaemon } from "./client.ts";
 import type { DaemonMessage, LiveAskResult } from "./protocol.ts";
 
 const STOP_LIMIT_MS = 5000;
@@ -41,7 +41,8 @@ export async function runLiveTurn(
     if ("reply" in message || "error" in message) last.resolve(message);
   };
   while (!signal.aborted) {
-    const connection = await reachDaemon(runner.environment, runner, onMessage, signal).catch(asHailError);
+    const reach = after === undefined ? reachAnsweringDaemon : reachDaemon;
+    const connection = await reach(runner.environment, runner, onMessage, signal).catch(asHailError);
     if (connection instanceof HailError) {
       if (signal.aborted) break;
       return { kind: "not_started", error: connection, isProven: after === undefined };

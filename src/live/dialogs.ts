@@ -56,7 +56,7 @@ export class Dialogs {
     const withdrawal = new AbortController();
     const { signal } = withdrawal;
     const onClosed = (): void =>
-      withdrawal.abort(new HailError("interrupted", "it was settled in the terminal"));
+      withdrawal.abort(new HailError("interrupted", "it was answered or closed in the terminal"));
     closed.addEventListener("abort", onClosed, { signal });
     const answer = ask(signal)
       // An answer that crossed the dialog's closing must not reach the next dialog.

@@ -1,9 +1,9 @@
 import { settlesBefore } from "../base/async.ts";
-import { HailError } from "../base/errors.ts";
+import { asHailError, HailError } from "../base/errors.ts";
 import type { SessionControls } from "./hub.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
 import type { Runner } from "../runner/runner.ts";
-import { reachDaemon } from "../ipc/client.ts";
+import { reachAnsweringDaemon } from "../ipc/client.ts";
 import type { DaemonMessage, DaemonRequest } from "../ipc/protocol.ts";
 
 /** Longer than a session may take to come back to a new daemon, to catch up, and to confirm a prompt. */
@@ -16,7 +16,12 @@ export class RemoteHub implements SessionControls {
   async #request(request: DaemonRequest): Promise<void> {
     const { runner, signal } = this;
     const answer = Promise.withResolvers<DaemonMessage | void>();
-    const connection = await reachDaemon(runner.environment, runner, answer.resolve, signal);
+    const connection = await reachAnsweringDaemon(runner.environment, runner, answer.resolve, signal)
+      .catch((thrown) => {
+        signal.throwIfAborted();
+        const { kind, message } = asHailError(thrown);
+        throw new PromptRefused(kind, message);
+      });
     connection.closed.then(answer.resolve);
     connection.send(request);
     await settlesBefore(answer.promise, AbortSignal.any([signal, AbortSignal.timeout(ANSWER_LIMIT_MS)]));

@@ -5,7 +5,7 @@ import { startMcp } from "../../support/mcp.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, idOf } from "../../support/questions.ts";
 import { openScreen } from "../../support/screen.ts";
-import { until } from "../../support/waiting.ts";
+import { signal, until } from "../../support/waiting.ts";
 
 const isIn = (machine: Machine, state: string, name = "shop/fix") =>
   until(
@@ -155,4 +155,16 @@ Deno.test("the recap has each session that waits or has failed once, and MCP say
   machine.fake("echo OK");
   const mcp = startMcp(machine);
   assert.match((await mcp.call("hail_list")).text, /^live:shop\/cart: preset=pi state=failed folder="\//m);
+});
+
+Deno.test("an ask, a steer and a stop give up on a frozen daemon, and send nothing", async () => {
+  await using machine = new Machine();
+  await startSession(machine);
+  const [pid] = machine.daemons();
+  signal(pid, "SIGSTOP");
+  await Promise.all(
+    [["live:shop/fix", "Ask"], ["steer", "shop/fix", "Steer"], ["stop", "shop/fix"]].map((args) =>
+      machine.fails(75, args, /nothing was sent: the daemon is running but does not answer/)
+    ),
+  ).finally(() => signal(pid, "SIGCONT"));
 });

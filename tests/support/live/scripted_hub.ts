@@ -39,6 +39,7 @@ async function startHub(machine: Machine) {
   const clients = new LiveClients(hub, closing.signal);
   endpoint.serve((frame, client) => {
     const request = readDaemonRequest(frame);
+    if (request?.op === "status") client.send({ status: {} as never });
     if (request?.op.startsWith("live_")) clients.take(request as never, client);
   }, () => {});
   return {
