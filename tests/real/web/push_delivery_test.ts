@@ -96,6 +96,19 @@ Deno.test("a push that was accepted delivers a question, and no other does", NEE
     assert.equal(inbox.requests, 9);
   });
 
+  await t.step("nor is one during which the daemon was killed", async () => {
+    const response = Promise.withResolvers<Response>();
+    inbox.replies.push(() => response.promise);
+    const asker = startAsking(machine, "Killed");
+    await until("the service has it", () => inbox.requests === 10);
+    Deno.kill(machine.daemons().at(-1)!, "SIGKILL");
+    response.resolve(new Response(null, { status: 201 }));
+    await machine.ok(["human", "notify", "-t", "After the kill"]);
+    assert.equal((await inbox.next()).title, "After the kill");
+    await tap("Killed");
+    await endsWith(asker, 0, "Yes\n");
+  });
+
   for (const gone of [404, 410]) {
     await t.step(`after ${gone} the subscription is forgotten, and its renewal gets what waits`, async () => {
       inbox.replies.push(status(gone));
