@@ -1,6 +1,6 @@
 // @ts-check
 // Code, a file, a diff and a program's output, each in a box of its own.
-/** @import { DiffPart } from "../text_wire.ts" */
+/** @import { DiffPart, Part } from "../text_wire.ts" */
 /** @import { Child } from "./dom.js" */
 
 import { copyButton } from "./clipboard.js";
@@ -9,6 +9,7 @@ import { el } from "./dom.js";
 /** A file or a diff starts with so many lines, and output with so many of its last. */
 const FIRST_LINES = 40;
 const LAST_LINES = 12;
+const DIFF_LABEL = /^(?:diff|patch)\b/;
 
 /** @param {string} className @param {Child[]} caption @param {Child[]} children */
 function box(className, caption, ...children) {
@@ -53,8 +54,25 @@ function colouredLines(lines) {
 
 /** @param {{ label: string, text: string, wraps?: boolean }} code */
 export function codeView({ label, text, wraps }) {
-  const pre = scroller(/^(?:diff|patch)\b/.test(label) ? colouredLines(text.split("\n")) : text);
-  return box(wraps ? "wraps" : "", [el("span", {}, label), copyButton(() => text)], pre);
+  const isDiff = DIFF_LABEL.test(label);
+  const pre = scroller(isDiff ? colouredLines(text.split("\n")) : text);
+  const button = copyButton(() => isDiff ? text : pre.textContent ?? "");
+  return box(wraps ? "wraps" : "", [el("span", {}, label), button], pre);
+}
+
+/**
+ * Adds to the box that shows `before`, which so keeps its scrolling and a selection. False unless `now` is the same
+ * code with more text.
+ * @param {Element} view
+ * @param {Part} before
+ * @param {Part} now
+ */
+export function growCode(view, before, now) {
+  if (before.kind !== "code" || now.kind !== "code" || before.label !== now.label) return false;
+  const node = view.querySelector("pre")?.firstChild;
+  if (!(node instanceof Text) || !now.text.startsWith(before.text)) return false;
+  node.appendData(now.text.slice(before.text.length));
+  return true;
 }
 
 /** @param {{ path: string, text: string }} file @param {boolean} isWhole */

@@ -2,7 +2,7 @@
 // Draws the parts of text_wire.ts. Nothing here loads anything, and only a web address that is in view can be followed.
 /** @import { Inline, PageStep, Part, PartsPatch } from "../text_wire.ts" */
 
-import { codeView, diffView, fileView, outputView } from "./code.js";
+import { codeView, diffView, fileView, growCode, outputView } from "./code.js";
 import { el, fill } from "./dom.js";
 
 const STEP_SIGNS = { running: "…", done: "✓", failed: "✗", denied: "✗" };
@@ -103,8 +103,8 @@ export function partsView(parts, { isWhole = false } = {}) {
 export function growingParts() {
   const element = el("div", { className: "parts" });
   let json = "";
-  /** Where the line of each part that is drawn starts. @type {number[]} */
-  const starts = [];
+  /** Each part that is drawn, and where its line starts. @type {{ start: number, part: Part, view: Element }[]} */
+  const drawn = [];
   return {
     element,
     isEmpty: () => json === "",
@@ -112,16 +112,19 @@ export function growingParts() {
     draw({ keep, text }) {
       const lineStart = keep === 0 ? 0 : json.lastIndexOf("\n", keep - 1) + 1;
       json = json.slice(0, keep) + text;
-      while ((starts.at(-1) ?? -1) >= lineStart) {
-        starts.pop();
-        element.lastElementChild?.remove();
-      }
+      const stale = drawn.splice(drawn.findLastIndex(({ start }) => start < lineStart) + 1);
       let start = lineStart;
       for (const line of json === "" ? [] : json.slice(lineStart).split("\n")) {
-        starts.push(start);
-        element.append(partView(JSON.parse(line), false));
+        /** @type {Part} */
+        const part = JSON.parse(line);
+        const old = stale.shift();
+        const view = old && growCode(old.view, old.part, part) ? old.view : partView(part, false);
+        if (!old) element.append(view);
+        else if (view !== old.view) old.view.replaceWith(view);
+        drawn.push({ start, part, view });
         start += line.length + 1;
       }
+      for (const { view } of stale) view.remove();
     },
   };
 }
