@@ -21,7 +21,7 @@ import { giveBack, typingBox } from "./typing.js";
 export function composer(key, label, actions) {
   const { problem, run } = attempts();
   const { box, send } = typingBox(key, { ariaLabel: label });
-  const note = el("p", { className: "detail note", role: "status" });
+  const note = el("p", { className: "detail receipt", role: "status" });
   const [how, folder] = [el("span"), el("bdi")];
   const place = el("p", { className: "place detail" }, how, el("span", { className: "folder" }, folder));
   const submit = el("button", { className: "primary", disabled: true }, "Send");
