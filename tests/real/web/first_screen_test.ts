@@ -4,7 +4,7 @@ import type { Page } from "playwright-core";
 import { button, follow, isTooWide, pairPhone } from "../../support/browser.ts";
 import { freePort } from "../../support/free_port.ts";
 import { startSession } from "../../support/live_session.ts";
-import { gate, HAIL, Machine } from "../../support/machine.ts";
+import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { idOf, startAsking } from "../../support/questions.ts";
 import { startSshd } from "../../support/sshd.ts";
@@ -82,7 +82,8 @@ Deno.test(
     two.begin("Is it safe?");
     two.finish("It is safe.");
     const log = machine.write("nightly.log", "ok\n".repeat(50_000));
-    await machine.ok(["human", "notify", "-t", "Nightly build", "-m", "Removed `build/**/tmp`.", "-a", log]);
+    const files = ["-a", log, "-a", `${ROOT}/docs/phone.png`];
+    await machine.ok(["human", "notify", "-t", "Nightly build", "-m", "Removed `build/**/tmp`.", ...files]);
     startAsking(machine, "Ship it?");
 
     const unread = "Finished since you looked";
@@ -119,6 +120,8 @@ Deno.test(
     await machine.ok(["daemon", "start"]);
     await notice.getByText("cannot be reached").waitFor({ state: "detached" });
     await notice.getByText("build/**/tmp").waitFor();
+    const isDrawn = (image: HTMLImageElement) => image.naturalWidth > 0;
+    await until("the picture shows", () => notice.getByRole("img").evaluate(isDrawn));
     const [download] = await Promise.all([page.waitForEvent("download"), follow(page, "nightly.log")]);
     assert.equal(Deno.readTextFileSync(await download.path()), machine.read("nightly.log"));
     await button(notice, "Dismiss").click();
