@@ -39,7 +39,7 @@ export function answerControls(card, react, onMove) {
   const placeholder = allowsSeveral
     ? "Anything else"
     : choices.length > 0
-    ? "Or type an answer"
+    ? "Or type here"
     : "Type an answer";
   const { box } = typingBox(ANSWER + id, { ariaLabel: "Your answer", placeholder, required: !allowsSeveral });
   const doubt = el("div", {

@@ -201,6 +201,11 @@ Deno.test(
     configure(RECORDER);
     const page = await pairPhone(machine);
     const open = (address: string) => page.goto(`${PAGE_URL}#/${address}`);
+    const isDelivered = () =>
+      until(
+        "it is delivered",
+        () => machine.query("SELECT 1 FROM questions WHERE deadline AND ended IS NULL").length,
+      );
     const APPROVAL = "Let fake execute this?";
 
     const files = [
@@ -237,8 +242,10 @@ Deno.test(
     await ended(page, "Elsewhere").getByText("A long thought").waitFor();
     await button(page, "Dismiss").click();
     await ended(page, "Elsewhere").waitFor({ state: "detached" });
-    startAsking(machine, "Hurry", ["--timeout", "3s"]);
+    startAsking(machine, "Hurry", ["--timeout", "10m"]);
     await card(page, "Hurry").getByLabel("Your answer").fill("Too slow");
+    await isDelivered();
+    machine.query("UPDATE decisions SET deadline = deadline - 600 WHERE closed IS NULL");
     await ended(page, "Hurry").getByText("Expired without an answer.").waitFor();
     await ended(page, "Hurry").getByText("Too slow").waitFor();
     await button(page, "Dismiss").click();
@@ -253,6 +260,11 @@ Deno.test(
     await button(page, "Ask").click();
     await card(page, APPROVAL).getByText("Wipe **/tmp").waitFor();
     await button(page, "Deny").click();
+    await button(page, "Ask").click();
+    await card(page, APPROVAL).waitFor();
+    await machine.ok(["reject", page.url().split("/").at(-1)!]);
+    await ended(page, APPROVAL).getByText("Denied. Nothing ran.").waitFor();
+    await button(page, "Edit").click();
     assert.equal(await page.getByLabel("Message").inputValue(), "  Wipe **/tmp");
     await button(page, "Ask").click();
     await card(page, APPROVAL).waitFor();
@@ -267,7 +279,7 @@ Deno.test(
     await page.getByRole("log").getByText("done", { exact: true }).waitFor();
     assert.match(
       (await auditTrail(machine)).join(),
-      /^prepared[^,]*,rejected[^,]*,prepared[^,]*,approved[^,]*,started/,
+      /^(prepared[^,]*,rejected[^,]*,){2}prepared[^,]*,approved[^,]*,started/,
     );
     await page.goto(approval);
     await follow(page, "See the result");
@@ -280,10 +292,7 @@ Deno.test(
     await idOf(machine, APPROVAL);
     machine.query("UPDATE decisions SET expires = expires - 300 WHERE closed IS NULL");
     await setHidden(page, false);
-    await until(
-      "it is delivered",
-      () => machine.query("SELECT 1 FROM questions WHERE deadline AND ended IS NULL").length,
-    );
+    await isDelivered();
     await page.reload();
     await card(page, APPROVAL).getByText("4 min left").waitFor();
     await button(page, "Approve").click();
