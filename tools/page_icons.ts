@@ -29,4 +29,4 @@ for (const [path, svg, size] of PICTURES) {
   files[path] = (await page.screenshot({ omitBackground: true })).toString("base64");
 }
 await browser.close();
-Deno.writeTextFileSync(new URL("icons.json", FOLDER), `${JSON.stringify(files, null, 2)}\n`);
+Deno.writeTextFileSync(new URL("../icons.json", FOLDER), `${JSON.stringify(files, null, 2)}\n`);

@@ -1,6 +1,6 @@
 // What a phone needs to put the page on its home screen. It asks for these without the cookie.
 
-import icons from "./page/icons.json" with { type: "json" };
+import icons from "./icons.json" with { type: "json" };
 
 const ICONS: Readonly<Record<string, string>> = icons;
 
