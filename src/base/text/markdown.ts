@@ -59,7 +59,7 @@ function spansOfToken(token: MarkedToken, before: string, after: string): Span[]
 /** The spans of one line, or of the rest of one after the text `before`. */
 export function lexSpans(text: string, before = ""): Span[] {
   const mayHaveSpans = text.length <= LONGEST_LINE && /[`*[]/.test(text);
-  const isRead = mayHaveSpans && text.match(/[`*_~[]+/g)!.join("").length <= MOST_MARKS;
+  const isRead = mayHaveSpans && text.match(/[`*_~[<(]+/g)!.join("").length <= MOST_MARKS;
   const tokens: Token[] = isRead ? Lexer.lexInline(text, { gfm: true }) : [];
   let at = 0;
   const spans = tokens.flatMap((token) => {

@@ -161,7 +161,23 @@ Deno.test("the patches of a streaming reply give its parts, and are about as lon
 });
 
 Deno.test("a text that is made to be slow or deep is shown all the same", () => {
-  const units = ["*_", "*a ", "[", "[a](", "`a ``", "> ", "- ", " ", "|", "|-", "http://", "~", "*[", "<a "];
+  const units = [
+    "*_",
+    "*a ",
+    "[",
+    "[a](",
+    "`a ``",
+    "> ",
+    "- ",
+    " ",
+    "|",
+    "|-",
+    "http://",
+    "~",
+    "*[",
+    "<a ",
+    "<!--",
+  ];
   for (const unit of units) {
     for (const length of [290, 3900, 100_000]) {
       const markdown = `a|b\n-|-\n\n${
