@@ -15,7 +15,7 @@ import { oneLine } from "../common/text.ts";
 import { Turns } from "./turns.ts";
 
 /** hail's version. */
-const EXTENSION_VERSION = "0.8.0";
+const EXTENSION_VERSION = "0.9.0";
 
 /** One pi session as the daemon sees it. After `close`, pi's context throws at any use. */
 export class Session {
