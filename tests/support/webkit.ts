@@ -18,7 +18,7 @@ const SESSION_LIMIT_MS = 300_000;
 /** Runs in the page: the last element in view that fits the selector, and whose text or label holds the words. */
 function findInPage(selector: string, words: string) {
   return [...document.querySelectorAll(selector)].findLast((element) =>
-    element.checkVisibility() && !element.disabled &&
+    element.checkVisibility() && !element.closest(":disabled, [inert]") &&
     [element, ...element.labels ?? []].some((at) =>
       `${at.ariaLabel} ${at.innerText} ${at.value}`.includes(words)
     )
@@ -125,6 +125,8 @@ export async function openWebKit(machine: Machine) {
     reload: () => post("refresh"),
     shows: (words: string, selector = "body") => withElement(selector, words),
     tap: (words: string, selector = "button, a") => withElement(selector, words, (at) => post(`${at}/click`)),
+    chooseFile: (label: string, path: string) =>
+      withElement("input", label, (at) => post(`${at}/value`, { text: path })),
     type: (label: string, text: string) =>
       withElement("input, textarea", label, async (at) => {
         await post(`${at}/clear`);

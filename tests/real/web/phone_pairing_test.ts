@@ -118,6 +118,8 @@ Deno.test(
     assert.equal(await raw("POST", { "x-hail-page": "1" }), 400);
     assert.equal((await phone.post("seen", { ids: ["x".repeat(2 ** 20)] })).status, 413);
     for (const { name } of Deno.readDirSync(`${ROOT}/src/web/page`)) {
+      // It holds the home screen's pictures, which are served one by one.
+      if (name === "icons.json") continue;
       const { text } = await phone.call(name === "index.html" ? "/" : `/${name}`);
       assert.equal(text, Deno.readTextFileSync(`${ROOT}/src/web/page/${name}`), name);
     }

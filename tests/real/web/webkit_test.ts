@@ -1,6 +1,7 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
+import { png } from "../../support/attachments.ts";
 import { httpsProxy } from "../../support/https_proxy.ts";
 import { claude } from "../../support/live/claude.ts";
 import { shareClaude } from "../../support/live/shared_claude.ts";
@@ -65,8 +66,8 @@ Deno.test("the page's main paths in WebKit", needs(...WEBKIT, "openssl", "claude
   await step("it prompts Claude Code, and allows an edit from its diff", async () => {
     const cue = model.cue("mend it", ...claude.edit(machine.write("prices.ts", SOURCE), BEFORE, AFTER));
     await prompt(cue.prompt);
-    await page.shows(BEFORE, "article");
-    await page.shows(AFTER, "article");
+    await page.shows(BEFORE, "article .diff .removed");
+    await page.shows(AFTER, "article .diff .added");
     assert.equal(machine.read("prices.ts"), SOURCE);
     await page.tap("Allow", "article button");
     await page.shows(cue.reply, LOG);
@@ -97,14 +98,17 @@ Deno.test("the page's main paths in WebKit", needs(...WEBKIT, "openssl", "claude
     assert.deepEqual(shown.match(/Reply \d/g), [0, 1, 2, 3, 4].map((turn) => `Reply ${turn}`));
   });
 
-  await step("it asks an agent, and shows the reply as it was written", async () => {
+  await step("it asks an agent with a photo, and shows the reply as it was written", async () => {
     const cue = model.cue("review it", { text: REVIEW });
     await page.tap("Back");
     await page.tap("Ask", "nav a");
     await page.shows("reviewer", "select:valid");
     await page.type("Message", cue.prompt);
+    await page.chooseFile("Add a photo", machine.write("screen.png", png(1, 2100)));
+    await page.shows("", "[aria-label='Remove screen.jpg'] canvas");
     await page.tap("Ask", "button");
     await page.shows("That is all.", LOG);
+    assert.ok(cue.requests[0].body!.includes("image/jpeg"));
     await page.shows("rm -rf build/**/tmp", `${LOG} code`);
     await page.shows("A cent short", `${LOG} td`);
     const scrolls = (pre = [...document.querySelectorAll("pre")].at(-1)) => pre.scrollWidth > pre.clientWidth;
