@@ -1,37 +1,60 @@
-// Takes the phone page through its screens, with a real daemon and scripted sessions and agents.
+// Takes the phone page through its screens, with a real daemon, real Claude Code, and scripted sessions and agents.
 
-import { button, follow, openPhone } from "../../tests/support/browser.ts";
-import { said, startSession } from "../../tests/support/live_session.ts";
+import { button, follow, openPhone, PAGE_URL } from "../../tests/support/browser.ts";
+import { claude, installLiveClaude, openLiveClaude } from "../../tests/support/live/claude.ts";
+import { startSession } from "../../tests/support/live_session.ts";
 import { Machine, ROOT } from "../../tests/support/machine.ts";
 import { startPairing } from "../../tests/support/pairing.ts";
+import { inTurn } from "../../tests/support/real_agents.ts";
 
-const IN_THE_DOCS = ["sessions-light", "permission-dark", "question-light"];
-const REVIEW =
-  "Mostly. Two things would bite in production:\n\n1. **The index** locks `orders` while it builds.\n" +
-  "2. The backfill runs in one transaction.\n\n```sql\nCREATE INDEX CONCURRENTLY orders_by_customer\n  ON orders (customer_id);\n```";
+const IN_THE_DOCS = ["home-light", "permission-dark", "thread-light"];
+const REVIEW = `Mostly. Two things would bite in production:
+
+| Step | Risk |
+| - | - |
+| The index | Locks \`orders\` while it builds |
+| The backfill | Runs in one transaction |
+
+Build the index **without the lock**:
+
+\`\`\`sql
+CREATE INDEX CONCURRENTLY by_customer
+  ON orders (customer_id);
+\`\`\`
+
+Then backfill in batches of 1,000 rows.`;
+const [BEFORE, AFTER] = [
+  "  const net = round(sum(items));\n  return net * (1 + tax);",
+  "  const net = sum(items);\n  return round(net * (1 + tax));",
+];
 
 const [folder] = Deno.args;
-await using machine = new Machine();
+await using machine = new Machine("shop");
 machine.agents({
-  claude: [`cat >/dev/null; cat "$HOME/review"`, { description: "Reviews and writes code" }],
+  codex: [`cat >/dev/null; cat "$HOME/review"`, { description: "Reviews and writes code" }],
   vps: "cat >/dev/null; echo Rotated.",
 });
 machine.write("review", REVIEW);
-const [{ link }, page] = await Promise.all([startPairing(machine), openPhone(machine)]);
+const total = machine.write("src/total.ts", `export function total(items, tax) {\n${BEFORE}\n}\n`);
+const mend = inTurn(...claude.edit(total, BEFORE, AFTER));
+await installLiveClaude(machine, (request) => request.tools.length > 0 ? mend(request) : { text: "A title" });
+const [{ link }, page] = await Promise.all([startPairing(machine, ["--url", PAGE_URL]), openPhone(machine)]);
 const shots = new Map<string, Uint8Array>();
 
+/** Runs in the page. The pictures are published, so they do not name the machine that took them. */
+function hideMachine([host, home]: string[]): void {
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  for (let text; (text = texts.nextNode());) {
+    const words = text.nodeValue!.replaceAll(home, "/home/me/shop").split(" ");
+    text.nodeValue = words.map((word) => word === host ? "laptop" : word).join(" ");
+  }
+}
+
 async function shoot(name: string): Promise<void> {
-  // The pictures are published, so they do not name the machine that took them.
-  await page.locator("header .detail, .card > .detail").evaluateAll((lines, [host, home]) => {
-    for (const line of lines) {
-      line.textContent = line.textContent.replace(home, "/home/me/shop").split(" ").map((word) =>
-        word === host ? "laptop" : word
-      ).join(" ");
-    }
-  }, [Deno.hostname(), machine.home]);
   for (const colorScheme of ["light", "dark"] as const) {
     if (!folder && !IN_THE_DOCS.includes(`${name}-${colorScheme}`)) continue;
     await page.emulateMedia({ colorScheme });
+    await page.evaluate(hideMachine, [Deno.hostname(), machine.home]);
     const path = folder && `${folder}/${name}-${colorScheme}.png`;
     shots.set(`${name}-${colorScheme}`, await page.screenshot({ path, animations: "disabled" }));
   }
@@ -41,79 +64,66 @@ await page.goto(link);
 await button(page, "Pair").waitFor();
 await shoot("pairing");
 await button(page, "Pair").click();
-await page.getByText("No session is shared").waitFor();
+await page.getByText("Nothing waits for you").waitFor();
 await shoot("empty");
-
-const start = (name: string) => startSession(machine, name, { dir: `/home/me/${name.split("/")[0]}` });
-const [shop, api, blog] = [
-  await start("shop/checkout"),
-  await start("api/rate-limits"),
-  await start("blog/feed"),
-];
-blog.begin("Fix the feed's dates");
-blog.finish("The feed validates now. Dates are in RFC 822.");
-api.begin("Add a limit for each key");
-api.stream("A token bucket fits best here, so I am adding one to the gateway");
-shop.begin("Why does the checkout test fail?");
-shop.add(
-  said("assistant", "", {
-    content: [{ type: "toolCall", name: "bash", arguments: { command: "npm test -- checkout" } }],
-  }),
-);
-shop.finish(
-  "The total is rounded **before** tax is added, so it is a cent short. I changed `total()`:\n\n```ts\nreturn round(net * (1 + taxRate));\n```\nAll 48 tests pass.",
-);
-shop.begin("Good. Push it.");
-shop.send({
-  ask: { requestId: "1", title: "Allow bash?", toolName: "bash", message: "git push origin fix-rounding" },
-});
-await page.getByText("Needs you").waitFor();
-await shoot("sessions");
-await follow(page, "api/");
-await page.getByRole("region", { name: "Reply so far" }).waitFor();
-await shoot("streaming");
-await follow(page, "Back");
-await follow(page, "shop/");
-await button(page, "Allow").click({ trial: true });
-await shoot("permission");
-await button(page, "Allow").click();
-await follow(page, "Back");
-
-machine.start([
-  ...[
-    "human",
-    "ask",
-    "--agent",
-    "claude",
-    "-t",
-    "Force-push to main?",
-    "-a",
-    machine.write("rebase.log", "…"),
-  ],
-  ...["-m", "The rebase dropped 2 merge commits. Nobody else has pushed since `a41f9c2`."],
-  ...["-c", "pr=Open a pull request", "-c", "push=Force-push", "--primary", "pr", "--danger", "push"],
-]);
-await follow(page, "Home");
-await button(page, "Force-push").click({ trial: true });
-await shoot("question");
-await button(page, "Open a pull request").click();
+await button(page, "Not now").click();
 
 await follow(page, "Ask");
+await page.getByRole("combobox", { name: "Agent" }).selectOption("codex");
 await page.getByLabel("Message").fill("Is this migration safe to run?");
 await shoot("ask");
 await button(page, "Ask").click();
 await page.getByRole("log").getByText("CONCURRENTLY").waitFor();
 await shoot("thread");
+await follow(page, "Back");
+await follow(page, "Home");
+
+const start = (name: string) => startSession(machine, name, { dir: `/home/me/${name.split("/")[0]}` });
+const [api, blog] = [await start("api/rate-limits"), await start("blog/feed")];
+blog.begin("Fix the feed's dates");
+blog.finish("The feed validates now. Dates are in RFC 822.");
+api.begin("Add a limit for each key");
+api.stream("A token bucket fits best here, so I am adding one to the gateway");
+machine.start([
+  ..."human ask --agent codex --free=false --primary pr --danger push".split(" "),
+  ...["-t", "Force-push to main?", "-m", "The rebase dropped 2 merge commits."],
+  ...["-c", "pr=Open a pull request", "-c", "push=Force-push"],
+]);
+await button(page, "Force-push").click({ trial: true });
+await shoot("home");
+await button(page, "Open a pull request").click();
+
+await follow(page, "api/");
+await page.getByRole("region", { name: "Reply so far" }).waitFor();
+await shoot("streaming");
+await follow(page, "Back");
+
+const terminal = await openLiveClaude(machine, "checkout");
+await terminal.enter("/hail connect");
+await follow(page, "Sessions");
+await page.getByRole("link", { name: "shop/claude" }).waitFor();
+await shoot("sessions");
+await follow(page, "shop/claude");
+await page.getByLabel("Prompt").fill("The checkout is a cent short. Fix it.");
+await button(page, "Send").click();
+await button(page, "Allow").click({ trial: true });
+await shoot("permission");
+await button(page, "Allow").click();
+await follow(page, "Back");
+
 await machine.ok([
   "vps",
   "--mode",
   "request-approval",
   "Rotate the logs, and delete those older than a month",
 ]);
-await follow(page, "1 waiting");
+await follow(page, "Home");
 await button(page, "Approve").click({ trial: true });
 await shoot("approval");
-await follow(page, "Threads");
+await follow(page, "Settings");
+await page.getByText("Paired as").waitFor();
+await shoot("settings");
+await page.goto(`${PAGE_URL}#/threads`);
 await page.getByText("Is this migration").waitFor();
 await machine.ok(["daemon", "stop"]);
 await page.getByText("Not connected").waitFor();
