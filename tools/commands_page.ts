@@ -1,6 +1,7 @@
 // Writes docs/commands.md from the same text that `hail help` prints.
 
-import { commandsPage, topicPage } from "../src/cli/help/pages.ts";
+import { commandsPage, subjectPage, topicPage } from "../src/cli/help/pages.ts";
+import { readSubject, SUBJECTS } from "../src/cli/help/subjects.ts";
 import { findTopic, listedCommands, type Topic } from "../src/cli/help/topic.ts";
 import { COMMANDS } from "../src/cli/index.ts";
 
@@ -19,10 +20,16 @@ export async function commandsMarkdown(): Promise<string> {
   const topics = await Promise.all(
     (await listedCommands(COMMANDS)).map(({ name }) => findTopic(COMMANDS, name)),
   );
+  const subjects = await Promise.all(
+    [...SUBJECTS.keys()].map(async (
+      name,
+    ) => [`## hail help ${name}`, fenced(subjectPage((await readSubject(name))!))]),
+  );
   const blocks = [
     "# Commands",
     "This is the text of `hail help`. `deno task docs` writes it, and a test fails when it is stale.",
     fenced(await commandsPage(COMMANDS)),
+    ...subjects.flat(),
     ...topics.flatMap((topic) => sections(topic!)),
   ];
   return `${blocks.join("\n\n")}\n`;

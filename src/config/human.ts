@@ -27,6 +27,10 @@ export const TRANSPORTS = [...MESSENGER_NAMES, "page", "local"] as const;
 export type Transport = (typeof TRANSPORTS)[number];
 export const APPROVAL_WAYS = ["client", "phone", "terminal"] as const;
 export type ApprovalWay = (typeof APPROVAL_WAYS)[number];
+/** How long a question and an approval wait, unless the user has set that. */
+export const QUESTION_SECONDS = 1800;
+export const APPROVAL_SECONDS = 900;
+
 export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
@@ -214,9 +218,9 @@ function readSettings(path: string, root: JsonObject, variables: Variables): Hum
     routes: readRoutes(human.workspace ?? []),
     transports: expandTransports(transports, messengers),
     takesAllTransports: transports.includes("all"),
-    timeoutSeconds: human.timeout ?? 1800,
+    timeoutSeconds: human.timeout ?? QUESTION_SECONDS,
     approveVia: human.approve_via ?? APPROVAL_WAYS,
-    approvalSeconds: human.approval_timeout ?? 900,
+    approvalSeconds: human.approval_timeout ?? APPROVAL_SECONDS,
     host: human.host || undefined,
     idleSeconds: human.idle_shutdown,
     logLevel: human.log_level ?? "info",

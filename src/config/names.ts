@@ -11,6 +11,8 @@ const RESERVED_COMMANDS: readonly string[] = (
   "telegram jobs inbox prune tui"
 ).split(" ");
 
+export const RESERVED_NAMES: readonly string[] = [...RESERVED_COMMANDS, PERSON, NOTE_AUTHOR, UNKNOWN_AGENT];
+
 export const NAME_RULE = "1 to 32 of a-z, 0-9, _ and -, starting with a letter or digit";
 
 export function isName(name: string): boolean {
@@ -20,7 +22,7 @@ export function isName(name: string): boolean {
 /** Why `name` cannot be an agent's name, if it cannot. */
 export function agentNameProblem(name: string): string | undefined {
   if (!isName(name)) return `is not a valid agent name. Use ${NAME_RULE}.`;
-  if ([...RESERVED_COMMANDS, PERSON, NOTE_AUTHOR, UNKNOWN_AGENT].includes(name)) {
+  if (RESERVED_NAMES.includes(name)) {
     return `is a name that hail keeps for itself. Choose another, such as "my-${name}".`;
   }
 }

@@ -13,6 +13,7 @@ import { readLatestTasks, type Task } from "../../store/tasks.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
 import { defineCommand } from "../command.ts";
 import type { CliContext } from "../context.ts";
+import { SUBJECTS } from "../help/subjects.ts";
 import { findTopic, listedCommands, type Topic } from "../help/topic.ts";
 
 interface Offer {
@@ -121,7 +122,8 @@ async function offers(before: string[], current: string, cli: CliContext): Promi
   }
   if (first === "help") {
     if (rest.length === 0) {
-      return [...named(await listedCommands(commands)), { word: "all" }, { word: "agents" }];
+      const subjects = [...SUBJECTS].map(([word, { brief }]) => ({ word, brief }));
+      return [...named(await listedCommands(commands)), ...subjects, { word: "all" }, { word: "agents" }];
     }
     return rest.length === 1 ? named((await findTopic(commands, rest[0]))?.verbs ?? []) : [];
   }

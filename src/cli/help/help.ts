@@ -4,7 +4,8 @@ import { didYouMean, likelyName } from "../../base/text/likely_name.ts";
 import type { UnknownAgent } from "../../calls/find_agent.ts";
 import type { CommandIndex } from "../command_spec.ts";
 import type { CliContext } from "../context.ts";
-import { commandsPage, overviewPage, topicPage } from "./pages.ts";
+import { commandsPage, overviewPage, subjectPage, topicPage } from "./pages.ts";
+import { readSubject, SUBJECTS } from "./subjects.ts";
 import { findTopic, groupsOf, listedCommands } from "./topic.ts";
 
 /** What `hail help WORDS` prints. */
@@ -13,13 +14,21 @@ export async function helpText([name, verb]: readonly string[], cli: CliContext)
   if (name === undefined || ["help", "version", "--help", "-h"].includes(name)) return overviewPage(commands);
   if (name === "agents") return await (await import("./for_agents.ts")).manualForAgents(cli);
   if (name === "all") return await commandsPage(commands);
+  const subject = await readSubject(name);
+  if (subject) return subjectPage(subject);
   const topic = await findTopic(commands, name);
   if (topic) return topicPage(topic.verbs.find((topic) => topic.name === verb) ?? topic);
-  const hint = didYouMean(name, ["agents", "all", ...groupsOf(commands).flatMap(([, names]) => names)]);
+  const hint = didYouMean(name, [
+    "agents",
+    "all",
+    ...SUBJECTS.keys(),
+    ...groupsOf(commands).flatMap(([, names]) => names),
+  ]);
   throw usageError(`there is no help on "${excerpt(name, 40)}".${hint} See: hail help`);
 }
 
 async function likelyCommand(word: string, commands: CommandIndex): Promise<string | undefined> {
+  if (SUBJECTS.has(word)) return `help ${word}`;
   const topics = await listedCommands(commands);
   const names = topics.map(({ name }) => name);
   const parent = topics.find(({ verbs = {} }) => Object.hasOwn(verbs, word));

@@ -2,15 +2,15 @@
 
 import { wrap } from "../../base/text/split_text.ts";
 import type { CommandIndex } from "../command_spec.ts";
+import { SUBJECTS } from "./subjects.ts";
+import type { HelpBlock, HelpRow } from "./subjects/blocks.ts";
 import { groupsOf, listedCommands, type Topic } from "./topic.ts";
 
 const WIDTH = 80;
 const WIDEST_TERM = 30;
 
-type Row = readonly [term: string, meaning: string];
-
 /** Two columns. A term that is too wide for the first gets a line to itself. */
-function table(rows: readonly Row[], alignWith: readonly Row[] = rows): string {
+function table(rows: readonly HelpRow[], alignWith: readonly HelpRow[] = rows): string {
   const widths = alignWith.map(([term]) => term.length).filter((width) => width <= WIDEST_TERM);
   const indent = " ".repeat(Math.max(0, ...widths) + 4);
   return rows.map(([term, meaning]) => {
@@ -19,7 +19,11 @@ function table(rows: readonly Row[], alignWith: readonly Row[] = rows): string {
   }).join("\n");
 }
 
-function commandRows(topics: readonly Pick<Topic, "synopsis" | "brief">[], lead = ""): Row[] {
+function inset(lines: readonly string[]): string {
+  return lines.map((line) => line && `  ${line}`).join("\n");
+}
+
+function commandRows(topics: readonly Pick<Topic, "synopsis" | "brief">[], lead = ""): HelpRow[] {
   return topics.map(({ synopsis, brief }) => [synopsis.slice(lead.length), brief]);
 }
 
@@ -33,7 +37,8 @@ export function overviewPage(commands: CommandIndex): string {
     ]),
     table(groupsOf(commands).map(([title, names]) => [title, names.join(", ")])),
     table([
-      ["hail help <command>", "A command and its flags"],
+      ["hail help <command>", "Its flags, defaults and examples"],
+      ["hail help <topic>", [...SUBJECTS.keys()].join(", ")],
       ["hail help all", "Every command, a line each"],
       ["hail help agents", "The short manual for an AI agent"],
     ]),
@@ -47,17 +52,28 @@ export async function commandsPage(commands: CommandIndex): Promise<string> {
     const rows = commandRows(topics.filter(({ name }) => names.includes(name)));
     return `${title}\n${table(rows, commandRows(topics))}`;
   });
-  return [...groups, "More: hail help <command>"].join("\n\n");
+  const subjects = table([...SUBJECTS].map(([name, { brief }]) => [name, brief]), commandRows(topics));
+  return [...groups, `Topics\n${subjects}`, "More: hail help <command or topic>"].join("\n\n");
+}
+
+/** `hail help config` and the like. */
+export function subjectPage(blocks: readonly HelpBlock[]): string {
+  return blocks.map((block) => {
+    if (typeof block === "string") return wrap(block, WIDTH).join("\n");
+    const { title, text, lines, rows } = block;
+    const parts = [text && inset(wrap(text, WIDTH - 2)), lines && inset(lines), rows && table(rows)];
+    return [title, parts.filter(Boolean).join("\n\n")].filter(Boolean).join("\n");
+  }).join("\n\n");
 }
 
 /** `hail help COMMAND`. */
 export function topicPage({ name, description, usage, words, flags, verbs, footnote }: Topic): string {
   const shortsColumn = flags.some(({ short }) => short) && "   ";
-  const flagRows = flags.map(({ name, short, value, brief }): Row => [
+  const flagRows = flags.map(({ name, short, value, brief }): HelpRow => [
     [short ? `${short},` : shortsColumn, name, value && `<${value}>`].filter(Boolean).join(" "),
     brief,
   ]);
-  const sections: [string, Row[]][] = [
+  const sections: [string, HelpRow[]][] = [
     ["Commands", commandRows(verbs, `${name} `)],
     ["Arguments", words.map(({ name, brief }) => [name, brief])],
     ["Flags", flagRows],

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { AGENT_FIELDS } from "../../../src/config/read_agent.ts";
+import { REQUEST_MODES } from "../../../src/config/modes.ts";
+import { PERMISSION_LEVELS } from "../../../src/config/agent.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 
 Deno.test("each way of asking for a command's help gives one text, which shows the flags' values", async () => {
@@ -26,6 +29,7 @@ Deno.test("a word that is neither command nor agent gets the command that was li
     [["docter"], /"hail doctor"/],
     [["task"], /"hail tasks"/],
     [["missions"], /"hail mission"/],
+    [["config"], /"hail help config"/],
     [["pending"], /"hail human pending"/],
     [["answer", "1234"], /"hail human answer"/],
     [["--json", "list"], /comes before its flags: hail list/],
@@ -45,4 +49,23 @@ Deno.test("a slip on the command line is told what belongs there", async () => {
   await machine.fails(2, ["human", "answer", "1234", "yes"], /--choice or --text/);
   await machine.fails(7, ["fake", "x", "--mode", "advise"], /Did you mean "advice"/);
   assert.equal(await machine.ok(["fake", "x", "--timeout", "1h30m"]), "OK");
+});
+
+Deno.test("the topics work with a broken config, and name every key, level and mode", async () => {
+  await using machine = new InProcessMachine();
+  machine.configure("broken =");
+  const terms = { config: Object.keys(AGENT_FIELDS), permissions: PERMISSION_LEVELS, modes: REQUEST_MODES };
+  for (const [topic, names] of Object.entries(terms)) {
+    const page = await machine.ok(["help", topic]);
+    for (const name of names) assert.match(page, new RegExp(`^  (\\w+, )*${name}(,|  |$)`, "m"), name);
+  }
+  assert.match(await machine.ok(["help", "timeouts"]), /advice = "30m"[^]*action = "4h"[^]* 15m, [^]* 50s, /);
+  await machine.fails(2, ["help", "timeout"], /Did you mean "timeouts"/);
+});
+
+Deno.test("the settings that the topics show make a valid agents file", async () => {
+  await using machine = new InProcessMachine();
+  const pages = await machine.ok(["help", "config"]) + await machine.ok(["help", "timeouts"]);
+  machine.configure(pages.match(/^ {2}(\[[\w.]+\]|\w+ = ("[^"]*"|\d+))$/gm)!.join("\n"));
+  assert.deepEqual((await machine.ok(["list"])).match(/^\w+/gm), ["reviewer", "vps", "mine"]);
 });
