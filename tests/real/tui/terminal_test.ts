@@ -126,10 +126,10 @@ Deno.test(
   },
 );
 
-Deno.test("wrapping loses no character and overflows no row, and a cut line fits", () => {
+Deno.test("wrapping loses no character and overflows no row, and a cut line fits", async () => {
   const pieces = fc.constantFrom("a", "word", " ", "  ", "語", "🎉", "👩‍💻", "e\u0301", "🇩🇪", "ｱ");
   const joined = (line) => line.map(({ text }) => text).join("");
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.string({ unit: pieces, maxLength: 60 }),
       fc.integer({ min: 2, max: 30 }),

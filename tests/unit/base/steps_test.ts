@@ -50,10 +50,10 @@ Deno.test("an input that was cut, and is no longer JSON, still gives its line", 
   assert.equal(stepLine("shell", `{"command":"/bin/bash -lc 'npm test \\u00`), "Bash npm test");
 });
 
-Deno.test("whatever a tool is given, its line is short and holds no control", () => {
+Deno.test("whatever a tool is given, its line is short and holds no control", async () => {
   const sample = { command: ["sh", "-c", "x"], changes: [{ path: "a" }], pattern: "p", path: "b" };
   const inputs = fc.oneof(reshapedJson(sample), damaged(JSON.stringify(sample)));
-  fc.assert(
+  await fc.assert(
     fc.property(oddText, inputs, oddText, (tool, input, folder) => {
       assert.match(stepLine(tool, input, folder), /^\P{Cc}{0,160}$/u);
     }),

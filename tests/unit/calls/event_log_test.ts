@@ -54,11 +54,11 @@ const PARTS = [
   `\nIts last lines:\n${LONG_BODY}${END}\n`,
 ];
 
-Deno.test("however a text is cut into batches, the journal and a follower end with it masked as a whole", () => {
+Deno.test("however a text is cut into batches, the journal and a follower end with it masked as a whole", async () => {
   using logs = openLog();
   const texts = fc.array(fc.constantFrom(...PARTS), { minLength: 1, maxLength: 6 });
   const sizes = fc.array(fc.integer({ min: 1, max: 9000 }), { minLength: 3, maxLength: 8 });
-  fc.assert(
+  await fc.assert(
     fc.property(texts, sizes, (parts, sizes) => {
       const { log, save, followed, stored } = logs.next();
       const text = `${parts.join("")}\nThe end.\n`;

@@ -73,9 +73,9 @@ Deno.test("each fault is named once, with its place", () => {
   assert.equal("misfits" in many && many.misfits.at(-1), "And 4990 more.");
 });
 
-Deno.test("any JSON object comes out of any fence unchanged", () => {
+Deno.test("any JSON object comes out of any fence unchanged", async () => {
   const around = fc.constantFrom(["", ""], ["Result:\n```json\n", "\n```\nDone."], ["So:\n", "\n"]);
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.dictionary(fc.string(), fc.jsonValue()),
       around,

@@ -79,9 +79,9 @@ Deno.test("a newline is added only if it is missing, and one that only ends a si
   await machine.fails(6, ["fake", "x"], /gave no answer/);
 });
 
-Deno.test("escapes come out of any text, and nothing else does", () => {
+Deno.test("escapes come out of any text, and nothing else does", async () => {
   const text = fc.string({ unit: fc.constantFrom(..."a \t\r\n\f\v\x1a\0\x07\b\x0e\x85\u202e🎉") });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(text), (parts) => {
       const coloured = parts.join("\x1b[31m");
       assert.equal(withoutEscapes(coloured), parts.join(""));

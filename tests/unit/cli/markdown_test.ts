@@ -89,14 +89,14 @@ Deno.test("text streams: only an open mark is held back, and not for ever", () =
   ]);
 });
 
-Deno.test("however a text is marked up and cut into pieces, only marks go", () => {
+Deno.test("however a text is marked up and cut into pieces, only marks go", async () => {
   const parts = fc.constantFrom(
     ..."* ** *** ` ``` [ ] ( ) | - # ~ _ \\ < > . / a bc 語 🎉".split(" "),
     " ",
     "\n",
   );
   const kept = (text: string) => text.replace(/[\s*`~[\]()<>|#─\\-]/g, "");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(parts, { maxLength: 60, size: "max" }), chunkings, (parts, cut) => {
       const text = parts.join("");
       const pieces = cut([...text]).map((piece) => piece.join(""));

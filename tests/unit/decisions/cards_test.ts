@@ -9,10 +9,10 @@ import { approvalParts, requestParts } from "../../../src/web/card_parts.ts";
 const partsOf = (prompt) =>
   JSON.parse(JSON.stringify(requestParts({ source: promptSource(prompt, "/shop") }).slice(1)));
 
-Deno.test("an approved request is in one box, whole, whatever its lines look like", () => {
+Deno.test("an approved request is in one box, whole, whatever its lines look like", async () => {
   const pieces = ["\n", "> ", ">", "Request:", "Folder: /", "\r", "\u2028", "\x1b[2K", "  ", "**/a", "```"];
   const messages = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((all) => `${all.join("")}.`);
-  fc.assert(
+  await fc.assert(
     fc.property(messages, (message) => {
       assert.deepEqual(approvalParts(`Folder: /shop\n\nRequest:\n${visibleQuotation(message)}`), [
         { kind: "code", label: "Request", wraps: true, text: visibleText(message) },
