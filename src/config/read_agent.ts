@@ -31,6 +31,11 @@ const host: Field<string> = {
   read: (value) => /^(?!-)[\w.@:[\]-]*$/.exec(field.text.read(value)?.trim() ?? "-")?.[0],
 };
 
+/** The value of the key `host`, unless it means this machine. */
+export function remoteHost(value: unknown): string | undefined {
+  return typeof value === "string" && !["", "local", "localhost"].includes(value) ? value : undefined;
+}
+
 /** A list stands for its items with commas between them. */
 const setting: Field<string> = {
   expected: field.scalar.expected,
@@ -216,7 +221,7 @@ async function agentFrom(
   const checked = Object.fromEntries(Object.entries(values).filter(([key]) => notOwn.includes(key)));
   const { settings, unused } = readPlaceholders(preset, { ...entries, ...checked }, ownKeys, at);
 
-  const host = ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host;
+  const host = remoteHost(values.host);
   const { sandbox_readable: readable, sandbox_writable: writable } = values;
   const agent: Agent = {
     name,

@@ -1,8 +1,9 @@
 // The commands that list and edit what the agents file holds.
 
+import { posix } from "node:path";
 import { usageError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
-import type { JsonObject } from "../../base/text/json.ts";
+import { type JsonObject, valueAt } from "../../base/text/json.ts";
 import {
   askableAgents,
   findInstalled,
@@ -12,9 +13,11 @@ import {
 } from "../../calls/find_agent.ts";
 import { listProfiles, profileLine } from "../../calls/list_profiles.ts";
 import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
+import { uncheckedSettings } from "../../config/agents_file.ts";
 import { parseConfig } from "../../config/config.ts";
-import { configPath } from "../../config/environment.ts";
+import { absolutePath, configPath } from "../../config/environment.ts";
 import { Presets } from "../../config/presets.ts";
+import { remoteHost } from "../../config/read_agent.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import { CONFIG_FLAG, defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -134,10 +137,22 @@ export const initCommand = defineCommand({
   },
 });
 
+/** A folder on this machine is written in full, since the agent is later asked from anywhere. */
+function lastingFolder(cwd: string, host: unknown, { environment, warn }: CliContext): string {
+  if (remoteHost(host)) return cwd;
+  const folder = posix.normalize(absolutePath(cwd, environment));
+  if (!statOrNothing(folder)?.isDirectory) warn(`there is no folder ${folder} yet. Make it before you ask.`);
+  return cwd.startsWith("~") ? cwd : folder;
+}
+
 /** The agent's table: what the flags say, and over that what --set does. */
-async function tableOf({ preset, host, command }: AgentDraft, settings: JsonObject): Promise<JsonObject> {
+async function tableOf(
+  { preset, host, command }: AgentDraft,
+  cwd: string | undefined,
+  settings: JsonObject,
+): Promise<JsonObject> {
   const { checkPrintable } = await import("../../setup/edit_config.ts");
-  const basics = Object.entries({ preset, host, command })
+  const basics = Object.entries({ preset, host, command, cwd })
     .flatMap(([key, value]) => value ? [[key, checkPrintable(key, value)]] : []);
   return { ...Object.fromEntries(basics), ...settings };
 }
@@ -145,10 +160,9 @@ async function tableOf({ preset, host, command }: AgentDraft, settings: JsonObje
 export const addCommand = defineCommand({
   synopsis: "add <name>",
   brief: "Add an agent, or change one",
-  usage: ["<name> [--preset name] [--host alias] [--command line] [--set key=value]..."],
+  usage: ["<name> [flags]"],
   description: "Add an agent. On a terminal, hail asks for what is missing.\n" +
-    "With --set and no --preset, it changes an agent that is already there.\n" +
-    "Example: hail add vps --preset hermes --host my-vps --set timeout=300 --set skills=ops,cron",
+    "With --set or --cwd and no --preset, it changes an agent that is already there.",
   access: "all",
   needs: "files",
   editsConfig: true,
@@ -158,6 +172,7 @@ export const addCommand = defineCommand({
       "How to run it: claude, codex, hermes, command and others. The default is the preset of that name",
     ),
     host: flag.text("alias", "The SSH host that it runs on"),
+    cwd: flag.text("folder", "The folder that it runs in, on its own machine"),
     command: flag.text("line", "For the command preset: a shell command that reads the message on stdin"),
     set: flag.list("key=value", "Any other setting"),
   },
@@ -168,8 +183,9 @@ export const addCommand = defineCommand({
     const { addAgent, changeAgent, hasAgent, parseSetting } = await import("../../setup/edit_config.ts");
     const settings = Object.fromEntries((flags.set ?? []).map(parseSetting));
     const file = readSettingsFile(path) ?? { path, text: "" };
-    if (given && flags.set && !flags.preset && hasAgent(file, given)) {
-      const changes = await tableOf(flags, settings);
+    if (given && (flags.set || flags.cwd) && !flags.preset && hasAgent(file, given)) {
+      const host = flags.host ?? valueAt(uncheckedSettings(environment), "agents", given, "host");
+      const changes = await tableOf(flags, flags.cwd && lastingFolder(flags.cwd, host, cli), settings);
       (await changeAgent(path, given, changes)).warnings.forEach(warn);
       return terminal.print(`Set ${Object.keys(changes).join(", ")} for ${given} in ${path}.`);
     }
@@ -191,7 +207,8 @@ export const addCommand = defineCommand({
     const onPath = mayAskPresets(before, cli.caller)
       ? (await askableAgents(before, environment, cli.caller)).map(({ name }) => name)
       : [];
-    const config = await addAgent(path, name, await tableOf(draft, settings), onPath);
+    const cwd = flags.cwd && lastingFolder(flags.cwd, draft.host, cli);
+    const config = await addAgent(path, name, await tableOf(draft, cwd, settings), onPath);
     config.warnings.forEach(warn);
     cli.warnIfHidesCommand(name);
     terminal.print(`Added ${name} to ${path}.`);

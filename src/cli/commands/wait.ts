@@ -1,5 +1,5 @@
 import { orAfter } from "../../base/async.ts";
-import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { EXIT_CODES, HailError, usageError } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { Activities } from "../../calls/watching/activity.ts";
@@ -9,10 +9,12 @@ import { lookAtTask, waitForTask } from "../../calls/tasks/follow.ts";
 import { findLostChanges } from "../../calls/workspace/watch_for.ts";
 import { isLost } from "../../calls/tasks/race.ts";
 import { hostNotice, keysNotice } from "../../calls/tasks/waits.ts";
+import { PERSON } from "../../config/names.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
+import type { Journal } from "../../store/journal.ts";
 import { isRaceId, tasksCalled } from "../../store/races.ts";
 import { endsToTell, waiveNotice } from "../../store/task_notices.ts";
-import { isActive, type Task } from "../../store/tasks.ts";
+import { isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { raceTable } from "../race_table.ts";
@@ -82,8 +84,14 @@ function exitCodeOfAwaited({ id, tasks }: Awaited): number {
   return isRaceId(id) ? isLost(tasks) ? EXIT_CODES.agent_error : 0 : exitCodeOf(tasks[0]!);
 }
 
+/** The ids of the person's unfinished tasks, oldest first, with a race's in place of its tasks'. */
+function personsUnfinished(journal: Journal): string[] {
+  const tasks = readLatestTasks(journal, 0).filter((task) => isActive(task) && task.caller === PERSON);
+  return [...new Set(tasks.map(({ id, race }) => race ?? id))];
+}
+
 export const waitCommand = defineCommand({
-  synopsis: "wait <task>...",
+  synopsis: "wait [task...]",
   brief: "Wait for tasks or a race, and print the replies",
   access: "read",
   needs: "programs",
@@ -91,8 +99,12 @@ export const waitCommand = defineCommand({
     timeout: flag.seconds("Give up after this long, with exit code 75. The tasks go on"),
     json: JSON_FLAG,
   },
-  words: { ...manyWords("task", "An id that hail send printed"), least: 1 },
+  words: manyWords("task", "An id that hail send printed. With none, all your unfinished tasks"),
   async run(cli, { timeout, json = false }, ...given) {
+    // All sessions of an agent share its name, so it would collect the others' results, or wait for its own task.
+    if (given.length === 0 && cli.caller !== PERSON) {
+      throw usageError("an agent must name the task, as in: hail wait TASK. See: hail tasks");
+    }
     // A timeout or Ctrl-C ends only the wait.
     const giveUp = new AbortController();
     const signal = orAfter(giveUp.signal, timeout);
@@ -103,9 +115,13 @@ export const waitCommand = defineCommand({
       });
     // A task may still be running in an earlier hail, whose work holds the journal's upgrade off.
     const journal = await waiting(() => untilUpgraded(cli, signal));
-    const named = given.map((word) => tasksCalled(journal, word));
+    const words = given.length > 0 ? given : personsUnfinished(journal);
+    if (words.length === 0) {
+      return cli.terminal.remark("you have no unfinished tasks. For those that have ended: hail recap");
+    }
+    const named = words.map((word) => tasksCalled(journal, word));
     const ids = new Set(named.flatMap(({ tasks }) => tasks));
-    const hasHeadings = given.length > 1 || isRaceId(named[0]!.id);
+    const hasHeadings = given.length !== 1 || isRaceId(named[0]!.id);
     const tasks: Task[] = [];
     for (const id of ids) {
       const task = await waiting(() => watchTask(cli, id, ids, signal));

@@ -3,6 +3,7 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
+import type { WorktreeVerb } from "../../calls/workspace/race_work.ts";
 import { findLostChanges } from "../../calls/workspace/watch_for.ts";
 import {
   branchOf,
@@ -16,10 +17,19 @@ import type { CliContext } from "../context.ts";
 import { listedTime, printListing } from "../listing.ts";
 import { jsonLine } from "../terminal.ts";
 
-const TARGET = "A task or thread that ran with --worktree";
+const TARGET = "A task or thread that ran with --worktree, or a race";
 
 const loadWorktrees = (): Promise<typeof import("../../calls/workspace/worktrees.ts")> =>
   import("../../calls/workspace/worktrees.ts");
+
+async function worktreeMeant(cli: CliContext, given: string, verb: WorktreeVerb): Promise<Worktree> {
+  const { racerMeant } = await import("../../calls/workspace/race_work.ts");
+  const racer = racerMeant(cli.journal(), given, verb);
+  if (racer && verb !== "discard") {
+    cli.terminal.remark(`${racer.agent} has won race ${racer.race}, with task ${racer.id}.`);
+  }
+  return (await loadWorktrees()).findWorktree(cli.journal(), racer?.id ?? given);
+}
 
 function worktreeJson({ name, task, thread, agent, host, top, isPresent }: Worktree): object {
   return { task, thread, agent, host, ...isPresent && { branch: branchOf(name), folder: top } };
@@ -58,12 +68,12 @@ export const diffCommand = defineCommand({
   words: optionalWord("task", TARGET),
   async run(cli, { stat, json }, given) {
     if (given === undefined) return await listUnapplied(cli, json);
-    const { diffWorktree, findWorktree, NoWorktree } = await loadWorktrees();
+    const { diffWorktree, NoWorktree } = await loadWorktrees();
     const { terminal } = cli;
     await findLostChanges(cli.basics);
     let worktree: Worktree;
     try {
-      worktree = findWorktree(cli.journal(), given);
+      worktree = await worktreeMeant(cli, given, "diff");
     } catch (error) {
       if (!(error instanceof NoWorktree) || error.hadOne) throw error;
       const listed = error.changes.map((changes) => changesText(changes, Infinity)).filter(Boolean);
@@ -117,10 +127,10 @@ export const applyCommand = defineCommand({
   },
   words: oneWord("task", TARGET),
   async run(cli, { markers, again, json }, given) {
-    const { findWorktree, targetOf } = await loadWorktrees();
+    const { targetOf } = await loadWorktrees();
     const { applyWorktree } = await import("../../calls/workspace/apply.ts");
     const [{ terminal }, services] = [cli, await cli.services()];
-    const worktree = findWorktree(cli.journal(), given);
+    const worktree = await worktreeMeant(cli, given, "apply");
     const target = targetOf(cli.journal(), worktree);
     const { changes, conflicts, ignored } = await cli.interruptible((signal) =>
       applyWorktree(worktree, { markers, again, signal }, services)
@@ -162,9 +172,9 @@ export const discardCommand = defineCommand({
   flags: { json: JSON_FLAG },
   words: oneWord("task", TARGET),
   async run(cli, { json = false }, given) {
-    const { discardWorktree, findWorktree } = await loadWorktrees();
+    const { discardWorktree } = await loadWorktrees();
     const services = await cli.services();
-    const worktree = findWorktree(cli.journal(), given);
+    const worktree = await worktreeMeant(cli, given, "discard");
     const { task, thread, agent } = await cli.interruptible((signal) =>
       discardWorktree(worktree, services, signal)
     );

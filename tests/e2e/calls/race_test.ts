@@ -36,7 +36,12 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   await machine.hail(["wait", bad.id, good.id]);
   assert.match(await machine.ok(["status", id]), /slow +working/);
   assert.match(await machine.ok(["recap"]), new RegExp(id));
-  await machine.fails(2, ["apply", id.slice(0, 6)], /is a race.*hail status r-/, at);
+  await machine.fails(2, ["apply", id.slice(0, 6)], /has not ended[^]*apply k-\w+ +# good, won/, at);
+  await machine.fails(2, ["wait"], /must name the task/, { env: { HAIL_SELF: "good" } });
+  await machine.fails(2, ["retry", id], /is a race.*hail status r-/, at);
+  const unfinished = await machine.hail(["wait", "--timeout=0.1"]);
+  assert.equal(unfinished.code, 75);
+  assert.ok(unfinished.stderr.includes(`hail wait ${id}\n`), unfinished.stderr);
   await machine.ok(["cancel", id]);
 
   const table = (await machine.ok(["wait", id.slice(0, 6)])).split("\n").slice(-6).map((line) =>
@@ -47,12 +52,35 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   assert.match(table[2], new RegExp(`^${good.id} good answered passed 1 \\+1 -0 \\d`));
   assert.match(table[3], new RegExp(`^${slow.id} slow cancelled - `));
   assert.ok(table[5].includes(`hail diff ${good.id}, then hail apply ${good.id}`));
-  await machine.ok(["apply", good.id], at);
+  assert.match(await machine.ok(["diff", id]), /^\+right$/m);
+  await machine.fails(
+    2,
+    ["discard", id],
+    new RegExp(`discard ${bad.id} +# bad, check failed\n.*discard ${good.id}`),
+  );
+  await machine.ok(["apply", id], at);
+  // The loser's work is all that is left now, and a repeat must not bring it.
+  assert.match((await machine.hail(["apply", id], at)).stderr, /nothing to apply/);
   assert.equal(await inProject(machine, "git status --short; cat README"), " M README\nREADME\nright\n");
+  assert.match(await machine.ok(["discard", id]), /Discarded bad's/);
+  await machine.fails(5, ["discard", id], /no work left/);
 
   const lost = (await machine.ok(["send", "bad,bad", "--check=false", "x"], at)).split(" ")[0];
   const { code, stdout } = await machine.hail(["wait", lost, "--json"]);
   assert.deepEqual([code, ...jsonLines(stdout).map(({ race }) => race)], [4, lost, lost]);
+  await machine.fails(2, ["apply", lost], /no single winner/, at);
+});
+
+Deno.test("wait with no task waits for the person's unfinished ones, and for no agent's", async () => {
+  await using machine = new Machine();
+  machine.agents({ slow: `${gate()}; echo Late`, quick: "cat >/dev/null; echo Early" });
+  const [ended] = await machine.json(["send", "quick", "x"]);
+  await machine.ok(["wait", ended.id]);
+  assert.match((await machine.hail(["wait"])).stderr, /no unfinished tasks/);
+
+  const [own] = await machine.json(["send", "slow", "x"]);
+  await machine.ok(["send", "slow", "x"], { env: { HAIL_SELF: "quick" } });
+  await machine.fails(75, ["wait", "--timeout=0.1"], new RegExp(`hail wait ${own.id}$`, "m"));
 });
 
 Deno.test("a task that follows one with a worktree is given its patch", async () => {

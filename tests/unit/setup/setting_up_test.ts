@@ -130,3 +130,19 @@ Deno.test("doctor and an ask give the same reason why a local program cannot sta
   });
   assert.match(await machine.ok(["doctor"]), /^ok +goose .*\nok +shell /);
 });
+
+Deno.test("add --cwd writes a folder of this machine in full, and another machine's as it is given", async () => {
+  await using machine = new InProcessMachine();
+  machine.write("shop/src/file", "");
+  const inShop = { cwd: machine.path("shop") };
+  await machine.ok(["add", "here", "--command", "cat >/dev/null; pwd", "--cwd", "src"], inShop);
+  assert.equal(await machine.ok(["here", "x"]), machine.path("shop/src"));
+  await machine.ok(["add", "here", "--cwd", "."], inShop);
+  assert.equal(await machine.ok(["here", "x"]), machine.path("shop"));
+  assert.match((await machine.hail(["add", "here", "--cwd", "~/absent"])).stderr, /no folder .*absent yet/);
+
+  await machine.ok(["add", "far", "--preset", "claude", "--host", "box", "--cwd", "~/code"]);
+  await machine.ok(["add", "far", "--cwd", "code/shop"], inShop);
+  const file = Deno.readTextFileSync(machine.env.HAIL_CONFIG ?? machine.path(".config/hail/agents.toml"));
+  assert.deepEqual(file.match(/^cwd = .*/gm), ['cwd = "~/absent"', 'cwd = "code/shop"']);
+});
