@@ -47,7 +47,7 @@ const MAX_WARNINGS = 20;
 export const REQUEST_BYTES = 4 * 1024 * 1024;
 export const LARGEST_CONTEXT_BYTES = 8 * 1024 * 1024;
 
-const DEFAULT_TIMEOUTS = { advice: 1800, plan: 1800, draft: 1800, action: 14_400, execute: 14_400 };
+export const DEFAULT_TIMEOUTS = { advice: 1800, plan: 1800, draft: 1800, action: 14_400, execute: 14_400 };
 const TIMEOUT_FIELDS = Object.fromEntries(MODES.map((mode) => [mode, field.duration]));
 const CONTEXT_FIELDS = {
   max_bytes: field.count,

@@ -11,6 +11,9 @@ const MANUAL = `hail lets you consult other AI agents, when you are stuck or wan
   hail send <agent> "message" --ref <name> start a long job; the ref makes a retry safe
   hail wait <task> --timeout 50            get its reply; exit 75 means that it is still running
   hail council --agents a,b "question"     ask several at once
+  hail steer <task> "text"                 correct an agent while it works
+  hail retry <task>                        try a failed task again
+  hail search <words>                      find an earlier answer
   hail thread <thread>                     read what was said
   hail human ask -t "title" -c Yes,No      ask the person; silence is never approval
 
@@ -20,6 +23,7 @@ If your prompt has a [hail] header, pass on its values as --thread, --from and -
 Send a file along with --context FILE, or pipe it in beside the message. If stdin is idle, add </dev/null.
 Your asks are for advice; --mode plan and draft are read-only too.
 --mode execute waits for the person to approve that one request. --mode action needs a grant from them.
+Add --worktree to keep its edits apart, and read them with hail diff <task>.
 
 With --json, each result is one object on one line. On a failure, stderr says why.
   0 answered         2 fix the command         3 the config is wrong: tell the person

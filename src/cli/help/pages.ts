@@ -2,6 +2,7 @@
 
 import { wrap } from "../../base/text/split_text.ts";
 import type { CommandIndex } from "../command_spec.ts";
+import { DETAILS } from "./details.ts";
 import { SUBJECTS } from "./subjects.ts";
 import type { HelpBlock, HelpRow } from "./subjects/blocks.ts";
 import { groupsOf, listedCommands, type Topic } from "./topic.ts";
@@ -67,11 +68,14 @@ export function subjectPage(blocks: readonly HelpBlock[]): string {
 }
 
 /** `hail help COMMAND`. */
-export function topicPage({ name, description, usage, words, flags, verbs, footnote }: Topic): string {
+export function topicPage(
+  { name, fullName, description, usage, words, flags, verbs, footnote }: Topic,
+): string {
+  const { examples, defaults = {}, note } = DETAILS[fullName] ?? {};
   const shortsColumn = flags.some(({ short }) => short) && "   ";
   const flagRows = flags.map(({ name, short, value, brief }): HelpRow => [
     [short ? `${short},` : shortsColumn, name, value && `<${value}>`].filter(Boolean).join(" "),
-    brief,
+    defaults[name] ? `${brief}. Default: ${defaults[name]}` : brief,
   ]);
   const sections: [string, HelpRow[]][] = [
     ["Commands", commandRows(verbs, `${name} `)],
@@ -82,7 +86,8 @@ export function topicPage({ name, description, usage, words, flags, verbs, footn
     wrap(description, WIDTH).join("\n"),
     ["Usage", ...usage.map((line) => `  hail ${wrap(line, WIDTH - 7).join("\n       ")}`)].join("\n"),
     ...sections.flatMap(([title, rows]) => rows.length > 0 ? `${title}\n${table(rows)}` : []),
+    ...examples ? [`Examples\n${inset(examples)}`] : [],
     ...verbs.length > 0 ? [`More: hail help ${name} <command>`] : [],
-    ...footnote ? [wrap(footnote, WIDTH).join("\n")] : [],
+    ...[footnote, note].flatMap((text) => text ? wrap(text, WIDTH).join("\n") : []),
   ].join("\n\n");
 }

@@ -14,6 +14,8 @@ export interface FlagTopic {
 
 export interface Topic {
   readonly name: string;
+  /** With its parent's, such as `mission release`. */
+  readonly fullName: string;
   /** What follows `hail`, such as `mission release <lease>`. */
   readonly synopsis: string;
   readonly brief: string;
@@ -40,7 +42,18 @@ async function topicOf(name: string, command: CommandSpec, prefix = ""): Promise
   const usage = command.usage?.map((line) => `${prefix}${name} ${line}`) ??
     [flags.length > 0 ? `${synopsis} [flags]` : synopsis];
   const words = command.words?.names.flatMap(({ name, brief }) => brief ? { name, brief } : []) ?? [];
-  return { name, synopsis, brief, description, usage, words, flags, verbs, footnote };
+  return {
+    name,
+    fullName: prefix + name,
+    synopsis,
+    brief,
+    description,
+    usage,
+    words,
+    flags,
+    verbs,
+    footnote,
+  };
 }
 
 /** The names of the commands that help shows, by group and in its order. */

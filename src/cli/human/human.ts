@@ -54,7 +54,7 @@ function shortFlagsIn(letters: string, known: KnownFlags): SpelledFlag[] {
 }
 
 /** Scripts written for herdr-hitl rely on Go's ways: `--free=false`, `--default ""`, and a value with a dash first. */
-const HERDR_DIALECT: Dialect = {
+export const HERDR_DIALECT: Dialect = {
   flagsIn(arg, known) {
     if (!arg.startsWith("-") || arg === "-") return [];
     if (!arg.startsWith("--")) return shortFlagsIn(arg.slice(1), known);
