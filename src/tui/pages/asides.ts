@@ -65,6 +65,7 @@ const SECTIONS: Record<string, readonly (readonly [keys: string, meaning: string
   "Threads": [
     ["n", "start one with any agent"],
     ["r i", "reply to the agent asked last"],
+    ["t", "steer the working agent"],
     ["x", "cancel a running reply"],
     ["s", "stop or resume"],
     ["m", "mark all as read"],
