@@ -252,7 +252,9 @@ Deno.test(
     await tui.pane(2, /fake  command · local\n  Helps\n  advice: only an instruction\n.* 24 h: 1 of 4 /);
     await tui.pane(2, /safe  claude[^]*advice: enforced\n  calls in 24 h: 0\n/);
     await tui.press("?");
-    await tui.pane(2, /Keys[^]*change pane[^]*steer the working agent[^]*stop or resume[^]*quit/);
+    await tui.pane(2, /Keys[^]*change pane[^]*steer the working agent[^]*stop or resume/);
+    await tui.press("G");
+    await tui.pane(2, /these keys[^]*quit/);
     await tui.press("?");
     await tui.pane(2, /hail \d/);
   },
