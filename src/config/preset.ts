@@ -105,6 +105,10 @@ export interface Preset {
   readonly permissions: Readonly<Record<"always" | "edit" | "ask" | "yolo", readonly ArgumentTemplate[]>> & {
     /** A test in sh that holds where the user's own config already allows more than `edit`. */
     readonly wider?: string;
+    /** A test in sh, run in the working folder, that fails only where the user's own config allows no edit. */
+    readonly own_edit?: string;
+    /** True where `edit` also lets it run commands, such as the tests. */
+    readonly edit_runs_commands?: boolean;
     readonly full?: readonly ArgumentTemplate[];
     readonly full_script?: string;
   };

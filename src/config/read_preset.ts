@@ -88,6 +88,8 @@ const PERMISSION_FIELDS = {
   full_script: field.text,
   yolo: templates,
   wider: field.text,
+  own_edit: field.text,
+  edit_runs_commands: field.yesOrNo,
 };
 const SESSION_FIELDS = {
   start: templates,

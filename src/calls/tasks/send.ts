@@ -23,6 +23,7 @@ import { threadWait } from "../turns/thread_turns.ts";
 import { otherAtWork } from "../workspace/tree_turns.ts";
 import { dispatch } from "./dispatch.ts";
 import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
+import { warnOfMissingPermissions } from "./permission_warning.ts";
 import { digestOf, taskOfRef } from "./refs.ts";
 import { scheduleOf } from "./schedule.ts";
 
@@ -135,6 +136,8 @@ async function launch(
   announceTask(task.id, admission, services);
   await handOver(task, admission.askId, startsNow, services);
   if (!startsNow) await warnOfUnknownHost(admission, services);
+  // The other faces have no flag to name.
+  if (services.face === "cli") await warnOfMissingPermissions(task.id, admission.plan, services);
   await (await import("./end_notice.ts")).arrangeEndNotice(task, admission.plan.origin.sender, services);
   return { task, reused: false };
 }

@@ -1,0 +1,58 @@
+// A task has no terminal for its prompts, so what it may not do would otherwise show only once it has ended as blocked.
+
+import { usesPresetCommand } from "../../config/agent.ts";
+import { PERSON } from "../../config/names.ts";
+import type { Services } from "../../core/services.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
+import { plainJob } from "../../runner/job.ts";
+import { SH } from "../../runner/local_shell.ts";
+import type { Plan } from "../plan.ts";
+
+const TEST_SECONDS = 5;
+
+/** Whether the agent's own settings may let it edit. Undefined where hail cannot tell, as on another machine. */
+async function mayEditByOwnSettings(
+  { agent, folder, fresh: { job: { variables } } }: Plan,
+  { runner, config: { secretVariables } }: Services,
+): Promise<boolean | undefined> {
+  const test = agent.preset.permissions.own_edit;
+  if (!test || agent.host !== undefined) return undefined;
+  const job = plainJob({
+    argv: [SH, "-c", test],
+    cwd: folder,
+    variables,
+    secretVariables,
+    timeoutSeconds: TEST_SECONDS,
+  });
+  // The task has started, so no failure here may keep its id from being printed.
+  const run = await collectOutput(runner, job, new AbortController().signal).catch(() => undefined);
+  return run?.ending.kind === "exited" ? run.ending.code === 0 : undefined;
+}
+
+/** Tells the person at once that their task cannot edit, or cannot run its check itself, and which flag allows that. */
+export async function warnOfMissingPermissions(task: string, plan: Plan, services: Services): Promise<void> {
+  const { agent, origin, request, settings: { allowances, extraArguments = [], check } } = plan;
+  const { warn, inform = warn } = services;
+  const { edit, edit_runs_commands: editRunsCommands } = agent.preset.permissions;
+  // A program without a switch for editing needs none. A command or arguments of the user's may hold any switch.
+  const isLimited = edit.length > 0 && usesPresetCommand(agent) && extraArguments.length === 0;
+  if (!isLimited || origin.sender !== PERSON || request.isNextTurn) return;
+  if (!allowances || allowances.some((allowance) => allowance !== "edit")) return;
+
+  if (allowances.includes("edit")) {
+    if (!check || editRunsCommands) return;
+    return inform(
+      `${agent.name} may edit, and hail runs the check afterwards. ` +
+        "To run tests itself, it needs its own allow rules or --permissions full.",
+    );
+  }
+  const mayEdit = await mayEditByOwnSettings(plan, services);
+  if (mayEdit) return;
+  const why = mayEdit === false
+    ? "since its own settings do not allow that and a task cannot ask you"
+    : `unless its own settings${agent.host ? ` on ${agent.host}` : ""} allow that`;
+  warn(
+    `${agent.name} will not be able to edit files, ${why}. ` +
+      `If it should, run "hail cancel ${task}" and send it again with --permissions edit.`,
+  );
+}

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { Machine } from "../../support/machine.ts";
+import { makeGitProject } from "../../support/mission_project.ts";
+import { needs } from "../../support/programs.ts";
+import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
+
+const append = (machine: Machine, path: string, text: string) =>
+  machine.write(path, machine.read(path) + text);
+const claudeSettings = (path: string, permissions: object) => (machine: Machine) =>
+  machine.write(path, JSON.stringify({ permissions }, null, 2));
+
+const CASES: [keyof typeof REAL_AGENTS, string, boolean, (machine: Machine) => unknown][] = [
+  [
+    "claude",
+    "rules that only read",
+    false,
+    claudeSettings(".claude/settings.json", { allow: ["Read", "Bash(ls:*)"] }),
+  ],
+  [
+    "claude",
+    "a mode that edits",
+    true,
+    claudeSettings(".claude/settings.json", { defaultMode: "acceptEdits" }),
+  ],
+  [
+    "claude",
+    "the project's rule",
+    true,
+    claudeSettings("project/.claude/settings.local.json", { allow: ["Write"] }),
+  ],
+  ["codex", "its stock settings", false, () => {}],
+  [
+    "codex",
+    "a trusted project",
+    true,
+    (machine) =>
+      append(
+        machine,
+        ".codex/config.toml",
+        `\n[projects."${machine.path("project")}"]\ntrust_level = "trusted"\n`,
+      ),
+  ],
+];
+
+for (const [name, settings, edits, configure] of CASES) {
+  Deno.test(
+    `with ${settings}, real ${name} ${
+      edits ? "edits, and send does not warn" : "cannot edit, as send says at once"
+    }`,
+    needs(name),
+    async () => {
+      await using machine = new Machine();
+      await makeGitProject(machine);
+      setUpRealAgent(name, machine, inTurn(REAL_AGENTS[name].write("LICENSE", "MIT")));
+      configure(machine);
+      const { stdout, stderr } = await machine.hail(["send", name, "Add a licence"], {
+        cwd: machine.path("project"),
+      });
+      const [task] = stdout.split(" ");
+      const warning = new RegExp(
+        `will not be able to edit files, since .*hail cancel ${task}.* --permissions edit`,
+      );
+      assert.match(stderr, edits ? /^$/ : warning);
+      const { code } = await machine.hail(["wait", task]);
+      assert.deepEqual([code, machine.has("project/LICENSE")], [edits ? 0 : 4, edits]);
+    },
+  );
+}
+
+Deno.test("send says what it cannot know of another machine's settings, and nothing where no edit is in doubt", async () => {
+  await using machine = new Machine();
+  machine.script("ssh", "exit 255");
+  machine.configure({
+    agents: {
+      far: { preset: "claude", host: "box" },
+      own: { preset: "claude", bin: "true", extra_args: ["--allowedTools=Write"] },
+      free: { preset: "hermes", bin: "true" },
+    },
+  });
+  const said = async (...words: string[]) => {
+    const { code, stderr } = await machine.hail(["send", ...words, "--at", "90m", "x"]);
+    assert.equal(code, 0, stderr);
+    return stderr;
+  };
+  assert.match(await said("far"), /far will not be able to edit files, unless its own settings on box allow/);
+  for (const words of [["far", "--mode=advice"], ["far", "--permissions=ask"], ["own"], ["free"]]) {
+    assert.doesNotMatch(await said(...words), /edit/, words.join(" "));
+  }
+});
