@@ -1,9 +1,11 @@
-// Records the output of a real `hail demo` as an SVG that plays in a README, slowed down for reading.
+// Records a race of real Claude Code and Codex, with a scripted model, as an SVG that plays at a pace for reading.
 
+import { commandsIn, idIn, inShop, setUpNewUser, tourOfReadme } from "../../tests/support/guides.ts";
 import { Machine, ROOT } from "../../tests/support/machine.ts";
 
 const [COLUMN_WIDTH, LINE_HEIGHT, MARGIN] = [7.85, 18, 16];
 const [PARAGRAPH_SECONDS, HOLD_SECONDS] = [1.5, 15];
+const WRAPPED = /.{1,100}(?: |$)|.{100}/g;
 const COLORS = [[/^\$/, "#7ee787"], [/^#/, "#8b949e"], [/check failed/, "#ffa657"]] as const;
 
 interface Line {
@@ -12,10 +14,33 @@ interface Line {
   readonly at: number;
 }
 
-async function record(): Promise<Line[]> {
+/** What the race of the README's tour prints, with each command before its output. */
+async function runRace(): Promise<string> {
   await using machine = new Machine();
+  const { claude, codex } = await setUpNewUser(machine);
+  claude.will(
+    claude.write("src/bounds.h", "// checked\n"),
+    "The parser read past the end. I added a bounds check.",
+  );
+  codex.will(codex.write("src/parser.c", "// tidied"), "I rewrote the loop, so it should pass now.");
+  const shown = ["# Two agents get the same bug, and the tests decide."];
+  const show = async (line: string) => {
+    const output = (await inShop(machine, `${line} 2>&1`)).trimEnd();
+    shown.push(`$ ${line}\n${output}\n`);
+    return output;
+  };
+  const send = commandsIn(tourOfReadme()).find((line) => line.startsWith("hail send claude,codex"))!;
+  const race = idIn(await show(send), "r");
+  await show(`hail wait ${race}`);
+  await show(`hail apply ${race}`);
+  await show("make test");
+  return shown.join("\n").trimEnd();
+}
+
+async function record(): Promise<Line[]> {
   let at = 0;
-  return `$ hail demo\n${await machine.ok(["demo"])}`.split("\n").map((text, row, all) => {
+  const wrapped = (await runRace()).split("\n").flatMap((line) => line.match(WRAPPED) ?? [""]);
+  return wrapped.map((text, row, all) => {
     if (row > 0) at += all[row - 1] === "" ? PARAGRAPH_SECONDS : all[row - 1]!.startsWith("$") ? 0.8 : 0.2;
     return { text, at };
   });

@@ -11,14 +11,19 @@ function editState(machine: Machine, changes: object) {
   machine.write(".claude.json", JSON.stringify({ ...JSON.parse(machine.read(".claude.json")), ...changes }));
 }
 
+/** Answers the dialogs of a first start in `folder`. */
+export function skipFirstStart(machine: Machine, folder = machine.home) {
+  editState(machine, {
+    hasCompletedOnboarding: true,
+    projects: { [folder]: { hasTrustDialogAccepted: true } },
+    customApiKeyResponses: { approved: [MODEL_KEY.slice(-20)] },
+  });
+}
+
 /** Sets up the suite's Claude Code for a scripted model, past the dialogs of a first start. */
 export function setUpInteractiveClaude(machine: Machine, script: Script) {
   const model = setUpRealAgent("claude", machine, script);
-  editState(machine, {
-    hasCompletedOnboarding: true,
-    projects: { [machine.home]: { hasTrustDialogAccepted: true } },
-    customApiKeyResponses: { approved: [MODEL_KEY.slice(-20)] },
-  });
+  skipFirstStart(machine);
   return model;
 }
 
