@@ -61,3 +61,15 @@ Deno.test("the command lines of the topics and of the agents' skill parse", asyn
   assert.ok(ofTopics.length > 5 && ofSkill.length > 15);
   for (const line of [...ofTopics, ...ofSkill]) await commandOf(line);
 });
+
+Deno.test("an ask loads no page of help", () => {
+  const loaded = new Set([new URL("../../../src/cli/main.ts", import.meta.url).href]);
+  for (const url of loaded) {
+    const imports = Deno.readTextFileSync(new URL(url)).matchAll(
+      /^import (?!type)[^;]*from "(\.[^"]+\.ts)"/gm,
+    );
+    for (const [, path] of imports) loaded.add(new URL(path, url).href);
+  }
+  assert.ok([...loaded].some((url) => url.endsWith("/cli/commands/ask.ts")));
+  assert.deepEqual([...loaded].filter((url) => url.includes("/src/cli/help/")), []);
+});

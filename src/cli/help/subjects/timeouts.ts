@@ -16,7 +16,7 @@ export function timeoutsHelp({ timeouts, mcpWaitSeconds, missions }: Config): He
     {
       title: "A call's limit is the first of these that is set",
       rows: [
-        ["--timeout", "On the command line"],
+        ["--timeout", "On the command line. A follow-up keeps its thread's"],
         ["timeout", "In the profile, and then in the agent's table"],
         ["[timeouts]", "For the call's mode, in the agents file. These are the defaults:"],
       ],
