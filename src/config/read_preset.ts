@@ -1,4 +1,6 @@
-// Checks a preset's TOML, and turns it into a `Preset`.
+// Checks a preset's TOML, and turns it into a `Preset`. docs/agents.md has the usual keys, and sends a preset's author
+// here for the rest. A script is lines of sh that run on the agent's machine before the program. It gets `$hail_mcp`
+// and the slash command's name as `$hail_command`, or `$session_id`, and may change "$@" or call `refuse REASON`.
 
 import { ATTACHMENT_KINDS } from "../base/attachment.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
@@ -42,19 +44,26 @@ const pattern: Field<string> = {
 
 const PRESET_FIELDS = {
   description: field.text,
+  // Runs the agent's own `command` in place of `args`.
   shell: field.yesOrNo,
   args: templates,
   parser: parserField,
+  // hail talks to the program while it works, as the claude and codex parsers can.
   dialogue: field.yesOrNo,
+  // Added for that dialogue, and left out for an agent with another parser.
   dialogue_args: templates,
+  // Keys that replace the preset's own, for a call that the dialogue cannot serve.
   one_way: field.table,
+  // The last script. Its `launch "$@"` becomes the program, so a pipeline can change what goes in or out. Not on Windows.
   wrapper: field.text,
   gateway: pattern,
   budget_flag: field.nonBlankText,
   sign_in: field.nonBlankText,
+  // In these two, sh expands a path that starts with $.
   state: field.listOf(field.nonBlankText, 'a list of paths, such as ["~/.mybot/"]'),
   reads: field.listOf(field.nonBlankText, 'a list of paths, such as ["~/.mybot.toml"]'),
   session: field.table,
+  // A Python program that is handed its prompt inside its process first runs the code in HAIL_PROMPT_PRELUDE.
   env: field.table,
   defaults: field.table,
   message: field.table,
@@ -67,9 +76,12 @@ const MESSAGE_FIELDS = {
   stdin: templates,
   argument: templates,
   stdin_template: field.text,
+  // The toolset with which it reads a prompt that is too long for an argument. Without one, that is an error.
   file_toolset: field.nonBlankText,
+  // An agent's own `max_chars` lifts it.
   max_chars: field.count,
   commands: field.oneOf("always", "acting"),
+  // Variables for every message but a slash command.
   plain_env: field.table,
 };
 const ATTACHMENT_FIELDS = {
@@ -77,7 +89,9 @@ const ATTACHMENT_FIELDS = {
   args: templates,
   most: field.count,
   forgets: field.yesOrNo,
+  // These two refuse if a file would be dropped. The script has the copies in `$hail_files`.
   script: field.text,
+  // Runs inside a Python program.
   python: field.text,
 };
 const PERMISSION_FIELDS = {
@@ -85,34 +99,47 @@ const PERMISSION_FIELDS = {
   edit: templates,
   ask: templates,
   full: templates,
+  // A script for a call with full permissions.
   full_script: field.text,
   yolo: templates,
+  // A test in sh that holds if the program's own config allows more than `edit`.
   wider: field.text,
+  // For the warning that a task cannot edit: a test in sh that fails only if its own config allows no edit.
   own_edit: field.text,
+  // True if `edit` also lets it run commands.
   edit_runs_commands: field.yesOrNo,
 };
 const SESSION_FIELDS = {
   start: templates,
   resume: templates,
+  // For all actions in place of those two, if its placeholders have values.
   fixed: templates,
   lost: pattern,
+  // In place of `args`, and without `env`.
   open: templates,
+  // A test in sh for whether the conversation is open in a terminal, or the program's words for that. Else hail asks ps.
   open_test: field.nonBlankText,
   open_error: pattern,
   uuid: field.yesOrNo,
+  // Prints the conversation's record after a call. `$1` is the program, and the call began `$seconds` ago.
   record: field.text,
+  // A script for a resumed conversation.
   script: field.text,
 };
 const ONE_WAY_FIELDS = {
+  // A call goes one way if an extra argument matches none of these, or one of the variables is set on this machine.
   unless_args: field.listOf(pattern, 'a list of regular expressions, such as ["--config .+"]'),
   variables: field.listOf(field.nonBlankText, 'a list of names, such as ["MYBOT_KEY"]'),
 };
 const ADVICE_FIELDS = {
   enforced: field.yesOrNo,
+  // False if advice leaves the program no way to reach hail.
   consults: field.yesOrNo,
+  // False if it leaves no tool that reads a file, so that a pinned key needs no sandbox.
   reads_files: field.yesOrNo,
   args: templates,
   env: field.table,
+  // For a placeholder, the key that takes its place in advice mode.
   replace: field.table,
   extra_args: field.listOf(pattern, 'a list of regular expressions, such as ["--effort .+"]'),
   script: field.text,
