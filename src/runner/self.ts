@@ -1,5 +1,5 @@
 import manifest from "../../deno.json" with { type: "json" };
-import { pathOfFileUrl } from "../base/platform.ts";
+import { pathOfFileUrl, PLATFORM } from "../base/platform.ts";
 
 export const VERSION: string = manifest.version;
 
@@ -35,6 +35,21 @@ export function ownArguments(args: readonly string[]): string[] {
   return args[0] === "_padded" ? args.slice(1).map((arg) => arg.slice(0, -1)) : [...args];
 }
 
+/** Undefined if the file has gone, or another program has imported hail and may not read it. */
+function resolvedExecutable(): string | undefined {
+  try {
+    return Deno.realPathSync(Deno.execPath());
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * On macOS, `Deno.execPath()` is the link that hail was started by, which an upgrade points at another version.
+ * The link of a plain `deno` stays unresolved, since Homebrew removes the file behind it.
+ */
+const COMPILED_FILE = Deno.build.standalone && PLATFORM === "posix" ? resolvedExecutable() : undefined;
+
 let isEmbedded = false;
 
 /** Says that another program has imported hail, so that the main module is not hail. */
@@ -48,7 +63,7 @@ export function selfCommand(): [string, ...string[]] {
   const isBundled = import.meta.url.endsWith(".js");
   // hail cannot be started out of another program's build, and starting that again would repeat its work.
   if (isEmbedded && (isBundled || Deno.build.standalone)) return ["hail"];
-  if (Deno.build.standalone) return [runtime];
+  if (Deno.build.standalone) return [COMPILED_FILE ?? runtime];
   if (isBundled) return [runtime, "run", ...BUNDLE_FLAGS, Deno.mainModule];
   const config = new URL("../../deno.json", import.meta.url);
   const configFlags = config.protocol === "file:" ? ["--config", pathOfFileUrl(config)] : ["--no-config"];

@@ -106,7 +106,8 @@ export class Journal {
     for (const deadline = performance.now() + BUSY_LIMIT_MS;;) {
       try {
         const version = formatOf(this);
-        this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+        // A plain fsync on macOS leaves the data in the drive's cache.
+        this.#database.exec("PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
         return version;
       } catch (error) {
         if (!/locked/.test(messageOf(error)) || performance.now() > deadline) throw error;

@@ -107,7 +107,11 @@ hide_credentials() {
 
 # sandbox READABLE... -- WRITABLE... -- PROGRAM ARGUMENT...    A writable path that ends in / is made if it is missing.
 sandbox() {
-  command -v bwrap >/dev/null || refuse "its sandbox needs bwrap there. Install the bubblewrap package."
+  if ! command -v bwrap >/dev/null; then
+    [ "$(PATH=$PATH:/usr/bin uname -s)" != Darwin ] ||
+      refuse "its sandbox needs Linux, and it runs on macOS. Use an agent on a Linux machine, or one with a read-only mode."
+    refuse "its sandbox needs bwrap there. Install the bubblewrap package."
+  fi
   last_options='' granted=$nl
   add options --die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc \
     --unsetenv SSH_AUTH_SOCK

@@ -33,7 +33,7 @@ export function checkIsEnforced(agent: Agent): void {
   const { name, preset } = agent;
   const standIns = preset.advice.isEnforced ? [...preset.advice.replace.values()] : [];
   const ways = [
-    ...(preset.gateway ? [] : ["sandbox = true"]),
+    ...(preset.gateway ? [] : ["sandbox = true if it runs on Linux"]),
     ...[...(preset.isShell ? ["advice_command"] : []), ...standIns].map((key) =>
       `${key} = "…" with its read-only variant`
     ),

@@ -90,6 +90,8 @@ Deno.test(
       env,
     });
     assert.match((await machine.hail(["doctor"], { env })).stdout, /^FAIL boxed .*needs bwrap/);
+    machine.script("uname", "echo Darwin");
+    await machine.fails(6, ADVICE, /its sandbox needs Linux, and it runs on macOS/, { env });
 
     machine.script("bwrap", `exec ${locate("bwrap")} --userns 99 "$@"`);
     await machine.fails(6, ADVICE, /bwrap cannot make a sandbox there.*bwrap: /);

@@ -183,8 +183,8 @@ Deno.test("what cannot be pinned safely is refused before a key is made", SSHD, 
   const { logins } = await setUpSage(machine);
   const secret = "sk-0123456789abcdefghij";
   const cases: [object, number, RegExp][] = [
-    [{ command: "act" }, 7, /only an instruction.*sandbox = true, or advice_command/],
-    [{ preset: "agy" }, 7, /add sandbox = true\./],
+    [{ command: "act" }, 7, /only an instruction.*sandbox = true if it runs on Linux, or advice_command/],
+    [{ preset: "agy" }, 7, /add sandbox = true if it runs on Linux\./],
     [{ preset: "openclaw" }, 7, /add advice_agent_id/],
     [{ preset: "claude", forced_command: true }, 2, /pinned key already/],
     [

@@ -23,3 +23,10 @@ Deno.test("a value comes back from the journal as it went in", async () => {
     journal.close();
   }
 });
+
+Deno.test("a commit goes to the disk, and on macOS through the drive's cache", async () => {
+  await using machine = new InProcessMachine();
+  const journal = new Journal(machine.path(".hail"), machine.clock);
+  machine.defer(() => journal.close());
+  assert.deepEqual([journal.value("PRAGMA synchronous"), journal.value("PRAGMA fullfsync")], [2, 1]);
+});
