@@ -16,7 +16,7 @@ list_processes() {
 # On Linux the tag is in a resource limit too, as limit_tag.ts describes, for a process that cleared its variables.
 list_tagged() {
   [ -n "$tag" ] || return 0
-  if [ -r /proc/self/environ ]; then
+  if [ -r /proc/$$/environ ]; then
     tag_limit=$((0x1${tag%"${tag#????????????}"} * 1024))
     grep -lsF -e "$tag" -e " $tag_limit " /proc/[0-9]*/limits /proc/[0-9]*/environ | tr -c '0-9' ' '
   else

@@ -29,7 +29,7 @@ function wordsToRun(commands: string, env: Readonly<Record<string, string>>): st
 
 /** The line of sh that tags the shell that runs it, on any machine. Other systems do enforce these limits. */
 export function limitTagLine(tag: string): string {
-  return `[ ! -r /proc/self/limits ] || { ${tagCommands(tag, false)}; } 2>/dev/null`;
+  return `[ ! -r /proc/$$/limits ] || { ${tagCommands(tag, false)}; } 2>/dev/null`;
 }
 
 /** The words that go before a program's own to tag it. */

@@ -4,6 +4,7 @@ import { dirname, resolve } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { fileURLToPath } from "node:url";
 import { stringify } from "smol-toml";
+import { PROC } from "./system.ts";
 import { isAlive, signal, until, untilGone } from "./waiting.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -244,7 +245,7 @@ export class Machine implements AsyncDisposable {
         return false;
       }
     };
-    const pids = this.has(".hail") ? processIds().filter((pid) => isOurs(`/proc/${pid}`)) : [];
+    const pids = this.has(".hail") ? processIds().filter((pid) => isOurs(`${PROC}/${pid}`)) : [];
     for (const pid of pids) signal(pid, "SIGKILL");
     await untilGone(...pids);
   }
@@ -263,9 +264,7 @@ export class Machine implements AsyncDisposable {
 }
 
 function processIds() {
-  return existsSync("/proc")
-    ? [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter(Boolean)
-    : [];
+  return existsSync(PROC) ? [...Deno.readDirSync(PROC)].map(({ name }) => Number(name)).filter(Boolean) : [];
 }
 
 export function jsonLines(text: string) {

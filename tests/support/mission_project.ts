@@ -51,3 +51,8 @@ export async function personInProject(machine: Machine) {
       machine.fails(code, ["mission", ...args], reason, { cwd }),
   };
 }
+
+/** A line of sh that edits the files in place. GNU's and BSD's `sed -i` share no spelling. */
+export function edit(script: string, files: string) {
+  return `for file in ${files}; do text=$(sed '${script}' $file) && printf '%s\\n' "$text" >$file; done`;
+}

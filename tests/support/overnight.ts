@@ -2,19 +2,20 @@ import { globSync } from "node:fs";
 import { startLink } from "./link.ts";
 import type { Machine } from "./machine.ts";
 import { type SshdOptions, startSshd } from "./sshd.ts";
+import { PROC } from "./system.ts";
 import { signal, until, untilGone } from "./waiting.ts";
 
 export const KEPT_FOLDER = ".local/state/hail/tasks";
 
 /** The processes that have the machine's home, which only this test can have started. */
 export function processesOf(machine: Machine) {
-  return globSync("/proc/[0-9]*").flatMap((path) => {
+  return globSync(`${PROC}/[0-9]*`).flatMap((path) => {
     try {
       const isOurs = Deno.readTextFileSync(`${path}/environ`).split("\0").includes(`HOME=${machine.home}`);
       const command = isOurs ? Deno.readTextFileSync(`${path}/cmdline`).replaceAll("\0", " ") : "";
       return command === "" || /^(?:\S*\/)?sshd/.test(command)
         ? []
-        : [{ pid: Number(path.slice(6)), command }];
+        : [{ pid: Number(path.slice(PROC.length + 1)), command }];
     } catch {
       return [];
     }

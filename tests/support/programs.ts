@@ -38,6 +38,7 @@ export const PROGRAMS: Record<string, Program> = {
   zsh: loginShell("zsh", ", and its completions"),
   dash: loginShell("dash"),
   busybox: { suites: "a far side with BusyBox alone", install: apt("busybox") },
+  "original-awk": { suites: "the awk programs in macOS's awk", install: apt("original-awk") },
   shellcheck: { suites: "the lint of the shell scripts", install: apt("shellcheck") },
   claude: agent("claude"),
   codex: agent("codex"),

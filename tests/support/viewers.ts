@@ -1,4 +1,8 @@
 import type { Machine } from "./machine.ts";
+import { IS_LIKE_MAC } from "./system.ts";
+
+const STAT_MODE = IS_LIKE_MAC ? "stat -f %Lp" : "stat -c %a";
+const SHA256 = IS_LIKE_MAC ? "shasum -a 256" : "sha256sum";
 
 /**
  * Configures `viewer`, which takes images and PDFs by their paths, `single`, which takes one image, and `plain`, which takes
@@ -13,7 +17,7 @@ export function setUpViewers(machine: Machine, ending = "echo Seen.", others: ob
     `cat >"$HOME/prompt"
 for word; do
   file=\${word#--see=}
-  echo $(stat -c %a "\${file%/*}" "$file") "\${file##*/}" $(sha256sum <"$file" | cut -c1-64)
+  echo $(${STAT_MODE} "\${file%/*}" "$file") "\${file##*/}" $(${SHA256} <"$file" | cut -c1-64)
 done >"$HOME/seen"
 ${ending}`,
   );

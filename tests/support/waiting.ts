@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { PROC } from "./system.ts";
 
 /** Polls until `look` gives something truthy, and returns that. A slow look, which starts a program, is made less often. */
 export async function until<T>(what: string, look: () => T | Promise<T>, limitMs = 30_000) {
@@ -23,7 +24,7 @@ function stateOf(pid: number) {
     return new TextDecoder().decode(stdout).trim();
   }
   try {
-    const stat = Deno.readTextFileSync(`/proc/${pid}/stat`);
+    const stat = Deno.readTextFileSync(`${PROC}/${pid}/stat`);
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return fields[0] + (Number(fields[17]) > 1 ? "l" : "");
   } catch {

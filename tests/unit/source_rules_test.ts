@@ -135,6 +135,19 @@ Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {
   assert.ok(success, new TextDecoder().decode(stdout));
 });
 
+Deno.test("macOS's awk can parse every awk program", needs("original-awk"), async () => {
+  const programs = globSync(["src/**/*.{sh,ts}", "presets/*.toml"], { cwd: ROOT }).flatMap((path) =>
+    [...Deno.readTextFileSync(`${ROOT}/${path}`).matchAll(/\bawk (?:-[vF] (?:"[^"]*"|\S)+ )*'([^']*)'/g)]
+      .map(([, program]) => ({ path, program }))
+  );
+  assert.ok(programs.length > 25, `only ${programs.length} were found`);
+  for (const { path, program } of programs) {
+    const args = [`BEGIN { exit } END { exit }\n${program}`];
+    const { stderr } = await new Deno.Command(locate("original-awk")!, { args }).output();
+    assert.equal(new TextDecoder().decode(stderr), "", path);
+  }
+});
+
 Deno.test("help and Tab, which load every command, load no large library", () => {
   const loaded = new Set(importsOf("cli/index.ts", /import\("(\.[^"]+)"/g));
   for (const path of loaded) {

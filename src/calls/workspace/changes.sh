@@ -67,7 +67,7 @@ list_untracked() {
       for (folder = bare($0); !(folder in shown) && sub(/[^\/]*\/?$/, "", folder) && folder != "";) continue
       if (++count[folder] <= most) inside[folder] = inside[folder] $0 "\n"
     }
-    END { for (folder in shown) printf "%s", count[folder] && count[folder] <= most ? inside[folder] : shown[folder] "\n" }
+    END { for (folder in shown) printf "%s", (count[folder] && count[folder] <= most ? inside[folder] : shown[folder] "\n") }
   ' "$own/outermost" "$own/untracked"
 }
 
@@ -83,7 +83,7 @@ list_candidates() {
 }
 
 stat_candidates() {
-  if stat -c %s . >/dev/null; then set -- -c "%s %a %y$tab%n"; else set -- -f "%z %Lp %Fm$tab%N"; fi
+  if stat -c %s . >/dev/null 2>&1; then set -- -c "%s %a %y$tab%n"; else set -- -f "%z %Lp %Fm$tab%N"; fi
   sed -n "s,^[^D]$tab\([^\"][^$tab]*\).*,./\1,p" "$own/candidates" | tr '\n' '\0' | xargs -0 stat "$@"
 }
 

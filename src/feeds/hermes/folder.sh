@@ -8,6 +8,8 @@
 home=${HERMES_HOME:-$HOME/.hermes}
 mailbox=${HAIL_MAILBOX-}
 unset CDPATH
+# In a UTF-8 locale, macOS's awk and sort give up at a byte that is not UTF-8.
+export LC_ALL=C
 
 fail() { printf '%s\n' "$1" >&2 && exit 1; }
 field() { printf '%s\0' "$@"; }
@@ -23,12 +25,16 @@ is_plain_file() { [ -f "$1" ] && [ ! -L "$1" ]; }
 # Sets the arguments of a `stat` that prints "//stat MTIME CTIME SIZE PATH". Fractions of a second, where it has
 # them, tell a file that was rewritten at once from the one that was read.
 choose_stat() {
-  stat_flag=-c
-  case $(stat -c %.3Y / 2>/dev/null) in
-    *[0-9].[0-9][0-9][0-9]) stat_format='//stat %.3Y %.3Z %s %n' ;;
-    *) stat_format='//stat %Y %Z %s %n' ;;
+  if stat -c %Y / >/dev/null 2>&1; then
+    set -- -c '%.3Y %.3Z' '%Y %Z' '%s %n'
+  else
+    set -- -f '%.3Fm %.3Fc' '%m %c' '%z %N'
+  fi
+  stat_flag=$1
+  case $(stat "$1" "$2" / 2>/dev/null) in
+    *[0-9].[0-9][0-9][0-9]) stat_format="//stat $2 $4" ;;
+    *) stat_format="//stat $3 $4" ;;
   esac
-  stat -c %Y / >/dev/null 2>&1 || stat_flag=-f stat_format='//stat %m %c %z %N'
 }
 
 print_jobs() {

@@ -133,6 +133,8 @@ if [ $# -gt 1 ]; then
 fi
 
 exec 3>&1
+# For messages in English, and for macOS, whose tools sort letters by the locale and refuse bytes that are not UTF-8.
+export LC_ALL=C
 git --version >/dev/null 2>&1 || { echo 'git is not installed' >&2 && exit 1; }
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 top=$(git rev-parse --show-toplevel) || exit

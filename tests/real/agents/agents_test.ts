@@ -16,6 +16,7 @@ import {
 } from "../../support/real_agents.ts";
 import { openScreen } from "../../support/screen.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { PROC } from "../../support/system.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
 const MESSAGE = `--- it's "6 × 7", $HOME \`id\`\nsecond line`;
@@ -43,7 +44,7 @@ const FACTS: Record<
 
 /** The processes that a call of hail has started on this machine. */
 function processesOf({ home }: Machine) {
-  return globSync("/proc/[0-9]*/environ").filter((path) => {
+  return globSync(`${PROC}/[0-9]*/environ`).filter((path) => {
     try {
       const variables = Deno.readTextFileSync(path);
       return variables.includes(`HOME=${home}\0`) && variables.includes("HAIL_RUN_TAGS=");

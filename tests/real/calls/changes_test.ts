@@ -3,9 +3,10 @@ import { follow, pairPhone } from "../../support/browser.ts";
 import { startLink } from "../../support/link.ts";
 import { gate, jsonLines, Machine, ROOT } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
-import { COMMIT, inProject, makeGitProject } from "../../support/mission_project.ts";
+import { COMMIT, edit, inProject, makeGitProject } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { onLinux } from "../../support/system.ts";
 import { send } from "../../support/tasks.ts";
 import { openTui } from "../../support/tui.ts";
 import { until, untilGone } from "../../support/waiting.ts";
@@ -33,8 +34,9 @@ const DIRTY =
 git add -A; ${COMMIT} -m Second
 echo earlier >>edited; echo earlier >>untouched; echo earlier >draft; echo SECRET=1 >.env; echo staged >>README; git add README
 truncate -s 20G video other-video`;
-const EVERY_KIND =
-  `sed -i 1,2d edited; echo new >>edited; echo more >>draft; rm gone; mv moved docs/moved; chmod +x script
+const EVERY_KIND = `${
+  edit("1,2d", "edited")
+}; echo new >>edited; echo more >>draft; rm gone; mv moved docs/moved; chmod +x script
 printf '\\0\\1' >picture; echo x >build.log; touch src/main.c; echo x >>video
 echo one >"$(printf 'a "b"\\n\\033[31m\\té')"; echo two >./-n
 echo x >>committed; ${COMMIT} -m Third committed`;
@@ -105,7 +107,7 @@ Deno.test("a call that is asked to correct its JSON lists the changes of both ru
 
 Deno.test(
   "the keyboard screen, the phone page and the library show the changes",
-  needs("chromium", "tmux"),
+  onLinux(needs("chromium", "tmux")),
   async () => {
     await using machine = new Machine();
     await inGitProject(machine);

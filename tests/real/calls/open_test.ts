@@ -5,6 +5,7 @@ import { makeGitProject } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen, openTerminal } from "../../support/screen.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { PROC } from "../../support/system.ts";
 import { send } from "../../support/tasks.ts";
 import { signal, until, untilGone } from "../../support/waiting.ts";
 
@@ -24,7 +25,8 @@ open = ["chat", "{session_id}", ["--model", "{model}"]]`;
 const FOLDER = `it's a "folder" $HOME \\n!é`;
 
 function withBot(machine: Machine, host: Machine, agents: object) {
-  host.script("bot", BOT);
+  // bash would not run the traps while it reads.
+  host.write("tools/bot", `#!/bin/dash\n${BOT}\n`, 0o755);
   host.write(`${FOLDER}/file`, "");
   machine.write(".config/hail/presets/bot.toml", PRESET);
   machine.configure({ agents });
@@ -149,7 +151,7 @@ Deno.test(
     withBot(machine, machine, { bot: { preset: "bot", cwd: "~/project/src" } });
     await machine.ok(["bot", "--worktree", "--thread=t1", "x"]);
     const screen = await opened(machine, machine, "t1");
-    const folder = Deno.readLinkSync(`/proc/${screen.bot}/cwd`);
+    const folder = Deno.readLinkSync(`${PROC}/${screen.bot}/cwd`);
     assert.match(folder, /\/worktrees\/bot-\w+\/src$/);
     machine.write(`${folder}/by-hand`, "x\n");
     await machine.fails(75, ["discard", "t1"], /open in a terminal/);

@@ -4,10 +4,17 @@ import { ScriptOutput } from "../../../src/calls/workspace/git_script.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
-import { COMMIT, inProject, makeGitProject, startProjectMission } from "../../support/mission_project.ts";
+import {
+  COMMIT,
+  edit,
+  inProject,
+  makeGitProject,
+  startProjectMission,
+} from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { onLinux } from "../../support/system.ts";
 import { send } from "../../support/tasks.ts";
 import { until, untilGone } from "../../support/waiting.ts";
 
@@ -16,7 +23,7 @@ const FOLDER = ".local/state/hail/worktrees";
 
 const NUMBERED = `for name in edited gone moved script renamed; do seq 30 | sed "s/^/$name/" >$name; done
 git add -A; ${COMMIT} -m Second`;
-const EVERY_KIND = `sed -i 1s/.*/agent/ edited renamed; rm gone; mv moved docs/moved; chmod +x script
+const EVERY_KIND = `${edit("1s/.*/agent/", "edited renamed")}; rm gone; mv moved docs/moved; chmod +x script
 seq 200000 | gzip -n >picture; ln -s README link; printf 'caf\\351\\r\\n' >latin; : >empty
 echo one >"$(printf 'a "b"\\n\\té')"; rm -r src; echo file >src; git add edited; ${COMMIT} -m Third edited`;
 /** Each file with its kind, mode and content. */
@@ -96,7 +103,7 @@ Deno.test("apply merges every kind of change into a folder that has moved on, on
   const { thread } = await ask(EVERY_KIND);
   await inProject(
     machine,
-    `git mv renamed docs/renamed; ${COMMIT} -m Moved; sed -i 30s/.*/person/ edited
+    `git mv renamed docs/renamed; ${COMMIT} -m Moved; ${edit("30s/.*/person/", "edited")}
     echo staged >>README; git add README; echo draft >draft
     cp -a . ../expected; cd ../expected; mv docs/renamed .; ${EVERY_KIND}; mv renamed docs`,
   );
@@ -110,11 +117,11 @@ Deno.test("apply merges every kind of change into a folder that has moved on, on
   ]);
   assert.equal(await inProject(machine, "git branch"), "* main\n");
 
-  await inProject(machine, "sed -i 1s/.*/mine/ edited; rm empty");
+  await inProject(machine, `${edit("1s/.*/mine/", "edited")}; rm empty`);
   assert.match((await machine.hail(["apply", thread], at)).stderr, /nothing to apply/);
   assert.deepEqual(await machine.json(["diff"]), []);
   const { reply } = await ask(
-    "git log -1 --format=%s; sed -i 15s/.*/later/ edited; echo x >notes.log",
+    `git log -1 --format=%s; ${edit("15s/.*/later/", "edited")}; echo x >notes.log`,
     "--thread",
     thread,
   );
@@ -287,13 +294,14 @@ Deno.test("a mission's paths hold inside a worktree, and the person's commits me
 
 Deno.test(
   "real Claude Code here and real Codex over SSH race with their stock settings, and the winner is applied",
-  needs("sshd", "claude", "codex"),
+  // Linux's Codex needs /proc for its sandbox.
+  onLinux(needs("sshd", "claude", "codex")),
   async () => {
     await using machine = new Machine();
     const { far } = await startSshd(machine);
     await makeGitProject(machine);
     await inProject(machine, `${NUMBERED}; git clone -q . '${far.path("project")}'`);
-    await inProject(far, `sed -i 15s/.*/far/ edited; ${COMMIT} -am 'Only there'`);
+    await inProject(far, `${edit("15s/.*/far/", "edited")}; ${COMMIT} -am 'Only there'`);
     setUpRealAgent("claude", machine, inTurn(REAL_AGENTS.claude.write("by-claude", "x")));
     setUpRealAgent("codex", far, inTurn(REAL_AGENTS.codex.shell(EVERY_KIND.replace(/; git add.*/, ""))));
     const codex = { preset: "codex", host: "box", cwd: "~/project", path: [far.path("tools")] };

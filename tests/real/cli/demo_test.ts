@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { Machine } from "../../support/machine.ts";
+import { PROC } from "../../support/system.ts";
 import { until } from "../../support/waiting.ts";
 
 const filesOf = (machine: Machine) =>
@@ -8,7 +9,7 @@ const filesOf = (machine: Machine) =>
 
 /** The processes that have a home inside the machine's temporary folder. */
 function demoProcesses(machine: Machine) {
-  return globSync("/proc/[0-9]*/environ").filter((path) => {
+  return globSync(`${PROC}/[0-9]*/environ`).filter((path) => {
     try {
       return Deno.readTextFileSync(path).includes(`HOME=${machine.env.TMPDIR}/`);
     } catch {

@@ -6,14 +6,15 @@ import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { installOwnSleep, SETSID } from "../../support/system.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
 /** Ignores TERM, and leaves one child in its group, one in a session of its own, and one orphaned there too. */
 const STUBBORN = `trap '' TERM
 echo 'half an answer'
 sleep 300 & echo $! >"$HOME/child.pid"
-setsid env -i sleep 300 & echo $! >"$HOME/session.pid"
-(setsid sleep 300 >/dev/null 2>&1 & echo $! >"$HOME/orphan.pid")
+${SETSID} env -i sleep 300 & echo $! >"$HOME/session.pid"
+(${SETSID} own-sleep 300 >/dev/null 2>&1 & echo $! >"$HOME/orphan.pid")
 echo $$ >"$HOME/agent.pid"
 wait`;
 
@@ -25,6 +26,7 @@ function everywhere(name: string, test: (machine: Machine, agent: Install) => Pr
     Deno.test(`${name} (${isRemote ? "over SSH" : "local"})`, isRemote ? needs("sshd") : {}, async () => {
       await using machine = new Machine();
       const host = isRemote ? (await startSshd(machine)).far : machine;
+      installOwnSleep(host.path("tools"));
       await test(machine, (body, settings = {}) => {
         const program = host.script("agent", body);
         const command = settings.preset ? { bin: program } : { command: program };
@@ -90,8 +92,8 @@ everywhere("an agent gets TERM, and time to tidy up, before KILL", async (machin
 });
 
 everywhere("leftovers that hold the output neither delay the answer nor live on", async (machine, agent) => {
-  for (const prefix of ["", "setsid"]) {
-    const host = agent(`echo DONE; ${prefix} sleep 300 & echo $! >"$HOME/left.pid"`);
+  for (const prefix of ["", SETSID]) {
+    const host = agent(`echo DONE; ${prefix} own-sleep 300 & echo $! >"$HOME/left.pid"`);
     assert.equal(await machine.ok(["fake", "x"]), "DONE");
     await untilGone(await host.pid("left"));
   }
@@ -100,7 +102,7 @@ everywhere("leftovers that hold the output neither delay the answer nor live on"
 everywhere(
   "after a normal end, a service that the agent detached is left running",
   async (machine, agent) => {
-    const host = agent(`setsid sh -c 'echo $$ >"$HOME/service.pid"; exec sleep 300' >/dev/null 2>&1 &
+    const host = agent(`${SETSID} sh -c 'echo $$ >"$HOME/service.pid"; exec sleep 300' >/dev/null 2>&1 &
 sleep 300 >/dev/null 2>&1 & echo $! >"$HOME/left.pid"
 until [ -s "$HOME/service.pid" ]; do sleep 0.05; done; echo started`);
     await machine.ok(["fake", "x"]);
@@ -132,7 +134,7 @@ everywhere(
   "an agent's gateway is spared, and the error says that work may go on there",
   async (machine, agent) => {
     const host = agent(
-      `setsid hermes-daemon gateway run >/dev/null 2>&1 &
+      `${SETSID} hermes-daemon gateway run >/dev/null 2>&1 &
 echo $$ >"$HOME/agent.pid"; sleep 300`,
       { preset: "hermes" },
     );
@@ -160,6 +162,7 @@ everywhere("the agent starts with SIGINT not ignored", async (machine, agent) =>
 
 Deno.test("ending an agent also ends the agent that it was consulting", async () => {
   await using machine = new Machine();
+  installOwnSleep(machine.path("tools"));
   machine.configure({
     agents: { outer: { command: `${HAIL} inner x` }, inner: { command: machine.script("inner", STUBBORN) } },
   });

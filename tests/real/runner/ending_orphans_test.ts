@@ -5,6 +5,7 @@ import { limitTagWords } from "../../../src/runner/limit_tag.ts";
 import { gate, HAIL, type Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { onLinux } from "../../support/system.ts";
 import { together } from "../../support/together.ts";
 import { isAlive, untilGone } from "../../support/waiting.ts";
 
@@ -12,8 +13,6 @@ import { isAlive, untilGone } from "../../support/waiting.ts";
 const orphan = (name: string) =>
   `env -i setsid sh -c 'sleep 300 & echo $! >"$0"' "$HOME/${name}" </dev/null >/dev/null 2>&1
 mv "$HOME/${name}" "$HOME/${name}.pid"`;
-
-const ON_LINUX = { ignore: Deno.build.os !== "linux" };
 
 async function interrupt(hail: ReturnType<Machine["start"]>): Promise<void> {
   hail.kill("SIGTERM");
@@ -29,7 +28,7 @@ for (const isRemote of [false, true]) {
     machine.configure({ agents: Object.fromEntries(agents) });
     return host;
   };
-  const options = isRemote && !ON_LINUX.ignore ? needs("sshd") : ON_LINUX;
+  const options = onLinux(isRemote ? needs("sshd") : undefined);
 
   together(`an orphan without variables (${isRemote ? "over SSH" : "local"})`, options, {
     async "ends with its own call, and not with another"(machine) {
@@ -54,7 +53,7 @@ for (const isRemote of [false, true]) {
   });
 }
 
-together("a call inside a call", ON_LINUX, {
+together("a call inside a call", onLinux(), {
   async "leaves an orphan that ends with the outer call"(machine) {
     machine.agents({
       outer: `${HAIL} inner x; echo $$ >"$HOME/agent.pid"; sleep 300`,
@@ -94,7 +93,7 @@ together("a call inside a call", ON_LINUX, {
   },
 });
 
-together("tagging an agent", ON_LINUX, {
+together("tagging an agent", onLinux(), {
   async "keeps a variable whose name no shell could use"(machine) {
     const words = limitTagWords("0123456789abcdef", false, { "odd.name": "kept" });
     const agent = machine.spawn("env", ["odd.name=kept", ...words, "printenv", "odd.name"]);

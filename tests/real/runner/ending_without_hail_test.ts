@@ -6,14 +6,16 @@ import { gate, HAIL, type Machine, ROOT } from "../../support/machine.ts";
 import { needs, OWN_MOUNTS } from "../../support/programs.ts";
 import { endsWith, idOf } from "../../support/questions.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { IS_LIKE_MAC, SETSID } from "../../support/system.ts";
 import { together } from "../../support/together.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
 const WORKING = `echo half; echo $$ >"$HOME/agent.pid"; sleep 300`;
 /** Ignores TERM, as does its child in another session. */
-const DEAF = `trap '' TERM; setsid sleep 300 & echo $! >"$HOME/child.pid"; echo $$ >"$HOME/agent.pid"; wait`;
+const DEAF =
+  `trap '' TERM; ${SETSID} sleep 300 & echo $! >"$HOME/child.pid"; echo $$ >"$HOME/agent.pid"; wait`;
 /** As an agent's shell tool does it: a session of its own works for a while, and leaves a process behind. */
-const ORPHANING = `setsid env -i sh -c 'sleep 5; sleep 300 & echo $! >"$0"' "$HOME/left" >/dev/null 2>&1
+const ORPHANING = `${SETSID} env -i sh -c 'sleep 5; sleep 300 & echo $! >"$0"' "$HOME/left" >/dev/null 2>&1
 mv "$HOME/left" "$HOME/orphan.pid"; sleep 300`;
 
 for (const place of ["local", "over SSH"]) {
@@ -107,6 +109,10 @@ together("while hail is suspended", needs("busybox", "dash"), {
 
 /** Starts hail as on macOS: without /proc, and with a ps that shows no variables. `before` runs ahead of each ps. */
 function startWithoutProc(machine: Machine, before: string, args: string[]) {
+  if (IS_LIKE_MAC) {
+    machine.script("ps", `${before}\nexec /bin/ps "$@"`);
+    return machine.start(args);
+  }
   const proc = `${machine.root}/proc`;
   Deno.mkdirSync(proc);
   machine.script(
@@ -116,14 +122,14 @@ function startWithoutProc(machine: Machine, before: string, args: string[]) {
 exec unshare --mount sh -c 'mount --rbind "$0" /proc && exec /bin/ps "$@"' ${proc} "$@"`,
   );
   // Deno itself must still find its own file.
-  const hide = `mount --rbind /proc ${proc} && mount -t tmpfs none /proc && mkdir /proc/self &&
-ln -s ${proc}/self/exe ${proc}/self/maps /proc/self && exec "$@"`;
+  const hide = `mount --rbind /proc ${proc} && mount -t tmpfs none /proc &&
+ln -s ${proc}/self /proc/self && exec "$@"`;
   return machine.spawn("unshare", [...OWN_MOUNTS, "sh", "-c", hide, "sh", HAIL, ...args]);
 }
 
 for (const place of ["local", "on the far side"]) {
   const install = (machine: Machine, body: string) => {
-    installFakeSsh(machine, 'setsid /bin/sh -c "$*"; exit');
+    installFakeSsh(machine, `${SETSID} /bin/sh -c "$*"; exit`);
     machine.fake(body, place === "local" ? {} : { host: "box" });
   };
 

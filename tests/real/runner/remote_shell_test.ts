@@ -3,6 +3,7 @@ import { shellQuote } from "../../../src/base/text/shell_quote.ts";
 import { installFakeSsh } from "../../support/fake_ssh.ts";
 import { Machine, messageIn } from "../../support/machine.ts";
 import { locate, needs } from "../../support/programs.ts";
+import { onLinux, SETSID } from "../../support/system.ts";
 import { isAlive } from "../../support/waiting.ts";
 
 const REMOTE = { host: "box" };
@@ -43,7 +44,7 @@ async function checkFarSide(machine: Machine, shell: string, tools: Record<strin
   installFakeSsh(machine, `PATH=$HOME/far-bin; exec ${shell}`);
   machine.fake("cat >/dev/null; echo OK", REMOTE);
   assert.equal(await machine.ok(["fake", "é'\x01\x7f"]), "OK");
-  machine.fake(`trap '' TERM; /usr/bin/setsid sleep 300 & echo $! >"$HOME/child.pid"; wait`, {
+  machine.fake(`trap '' TERM; ${SETSID} sleep 300 & echo $! >"$HOME/child.pid"; wait`, {
     ...REMOTE,
     timeout: 2,
   });
@@ -56,7 +57,7 @@ Deno.test("the far side needs no timeout or setsid, and bash may be its sh", asy
   await checkFarSide(machine, "/bin/bash --posix", { cat: "/bin/cat", sleep: "/bin/sleep" });
 });
 
-Deno.test("the far side may have BusyBox alone", needs("busybox"), async () => {
+Deno.test("the far side may have BusyBox alone", onLinux(needs("busybox")), async () => {
   await using machine = new Machine();
   const tools = ["sh", "cat", "sleep", "ps", "awk", "grep", "tr"].map((name) => [name, locate("busybox")!]);
   await checkFarSide(machine, "sh", Object.fromEntries(tools));
@@ -64,7 +65,7 @@ Deno.test("the far side may have BusyBox alone", needs("busybox"), async () => {
 
 Deno.test("a background process that keeps ssh's stderr open does not hold up the answer", async () => {
   await using machine = new Machine();
-  installFakeSsh(machine, 'setsid sleep 300 </dev/null >/dev/null & echo $! >"$HOME/master.pid"');
+  installFakeSsh(machine, `${SETSID} sleep 300 </dev/null >/dev/null & echo $! >"$HOME/master.pid"`);
   machine.fake("echo OK", REMOTE);
   assert.equal(await machine.ok(["fake", "x"]), "OK");
 });

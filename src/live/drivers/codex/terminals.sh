@@ -3,7 +3,7 @@
 
 home=$(cd -P "$CODEX_HOME" 2>/dev/null && pwd) || exit 0
 
-if [ -d /proc/self/fd ]; then
+if [ -d /proc/$$/fd ]; then
   open_files() { QUOTING_STYLE=literal ls -l "/proc/$1/fd"; }
   folder() { readlink "/proc/$1/cwd"; }
   variables() { tr '\0' '\n' <"/proc/$1/environ"; }
@@ -12,10 +12,12 @@ if [ -d /proc/self/fd ]; then
     awk -v own="$sockets" '$4 == "0A" && index(own, " " $10 " ") { sub(/.*:/, "0x", $2); print $2 }' "/proc/$1/net/tcp"
   }
 else
-  open_files() { lsof -n -P -p "$1" -Fn; }
-  folder() { lsof -a -p "$1" -d cwd -Fn | sed -n 's/^n//p'; }
+  # lsof writes each byte beyond ASCII as \xNN. macOS's printf turns those back.
+  names() { printf '%b\n' "$(LC_ALL=C lsof -n -P -a -p "$@" -Fn | sed -n 's/^n//p')"; }
+  open_files() { names "$1"; }
+  folder() { names "$1" -d cwd; }
   variables() { ps eww -o command= -p "$1" | tr ' ' '\n'; }
-  ports() { lsof -n -P -a -p "$1" -iTCP -sTCP:LISTEN -Fn | sed -n 's/^n.*://p'; }
+  ports() { names "$1" -iTCP -sTCP:LISTEN | sed -n 's/.*://p'; }
 fi
 
 tmux_session() {
