@@ -2,16 +2,12 @@
 // loads a parser for each agent's kind of config.
 
 import { dirname } from "node:path";
-import { messageOf, usageError } from "../base/errors.ts";
-import { PLATFORM } from "../base/platform.ts";
+import { usageError } from "../base/errors.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
-import { shellCommand } from "../base/text/shell_quote.ts";
 import { findProgram } from "../config/environment.ts";
-import { PERSON } from "../config/names.ts";
-import { servicePlace, serviceUnit } from "../daemon/unit.ts";
 import { installLink, uninstallLink } from "../setup/install/cli_link.ts";
 import { CLAUDE_CODE, type ClientProgram, CLIENTS, PI } from "../setup/install/clients.ts";
-import { entryAt, realPath } from "../setup/install/files.ts";
+import { realPath } from "../setup/install/files.ts";
 import { install, uninstall } from "../setup/install/install.ts";
 import {
   type ChangeOptions,
@@ -27,6 +23,7 @@ import {
 import { Receipts } from "../setup/install/receipts.ts";
 import { canBeLive } from "../setup/route_gaps.ts";
 import type { CliContext } from "./context.ts";
+import { offerService } from "./daemon_service.ts";
 
 type Switch = "project" | "projectHint" | "approvals" | "write" | "print" | "dryRun" | "force";
 type InstallFlags = Readonly<Partial<Record<Switch, boolean> & { dir: string }>>;
@@ -96,29 +93,6 @@ async function makeChanges(
   return changes;
 }
 
-/** Says how to keep the daemon up, which an agent never starts unasked. With `mayAsk`, a person at a terminal is offered the file. */
-async function offerService(cli: CliContext, mayAsk: boolean): Promise<void> {
-  const { environment, terminal } = cli;
-  const manager = Deno.build.os === "darwin" ? "launchd" : "systemd";
-  const { path, start } = servicePlace(manager, environment);
-  if (PLATFORM === "windows" || entryAt(path)) return;
-  terminal.print(
-    "Live sessions work only while the daemon runs. For a service that keeps it up: hail daemon unit",
-  );
-  if (!mayAsk || !terminal.isInteractive || cli.caller !== PERSON) return;
-
-  const { confirm } = await import("@clack/prompts");
-  if (await confirm({ message: `Write that service to ${path}?`, initialValue: false }) !== true) return;
-  try {
-    Deno.mkdirSync(dirname(path), { recursive: true });
-    Deno.writeTextFileSync(path, `${serviceUnit(manager, environment)}\n`, { createNew: true });
-  } catch (error) {
-    // The install itself is complete.
-    return cli.warn(`cannot write ${path}: ${messageOf(error)}. Save the output of: hail daemon unit`);
-  }
-  terminal.print(`Wrote it. To start it, now and at each login: ${shellCommand(start)}`);
-}
-
 async function putOnPath(cli: CliContext, flags: InstallFlags): Promise<void> {
   const { dir = DEFAULT_LINK_FOLDER } = flags;
   const [link] = await makeChanges(cli, flags, (options) => installLink(dir, options));
@@ -149,7 +123,9 @@ export async function runInstall(cli: CliContext, flags: InstallFlags, target: s
     }
   }
   if (flags.dryRun) return;
-  if (scope.skill === "user" && clients.some(canBeLive)) await offerService(cli, client === PI);
+  if (scope.skill === "user" && clients.some(canBeLive)) {
+    await offerService(cli, "Live sessions work only while the daemon runs.", client === PI);
+  }
   terminal.print(
     `Next: ${setup.config.exists ? "" : "hail init, then "}hail doctor. Restart any agent that is open.`,
   );

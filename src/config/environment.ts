@@ -1,5 +1,5 @@
 import type { Clock } from "../base/clock.ts";
-import { statOrNothing } from "../base/files.ts";
+import { realPathOf, statOrNothing } from "../base/files.ts";
 import { isInside, ownSpelling, pathFrom, PLATFORM, type Platform, variableName } from "../base/platform.ts";
 
 /** Where programs are looked for when PATH is not set. */
@@ -65,6 +65,19 @@ export function searchPath(folders: readonly string[], environment: Environment)
   const absolute = folders.map((folder) => absolutePath(folder, environment));
   if (platform === "posix") return [...absolute, PATH ?? DEFAULT_PATH].join(":");
   return [...absolute.map((folder) => folder.replaceAll("/", "\\")), PATH ?? ""].join(";");
+}
+
+/**
+ * A PATH that is to be used after a reboot: each link is followed by the folder that it leads to. A version manager
+ * such as fnm gives each shell a link that a reboot deletes.
+ */
+export function lastingPath(path: string): string {
+  if (PLATFORM === "windows") return path;
+  const folders = path.split(":")
+    .flatMap((folder) =>
+      folder.startsWith("/") && statOrNothing(folder) ? [folder, realPathOf(folder)] : folder
+    );
+  return [...new Set(folders)].join(":");
 }
 
 /** Of PATHEXT, what Windows can start. A script such as .js would go to whatever opens that kind of file. */

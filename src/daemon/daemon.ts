@@ -1,7 +1,7 @@
 // The daemon holds only what must stay connected. All that it knows is in the journal, so it may be killed at any time.
 
 import { settlesWithin, Wakeup } from "../base/async.ts";
-import { messageOf } from "../base/errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { formatDuration, utcTime } from "../base/text/times.ts";
 import { ConfigWatcher } from "../config/agents_file.ts";
@@ -34,6 +34,7 @@ import { Log } from "./log.ts";
 import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
 import { Outbox } from "./outbox.ts";
 import { PushWorker } from "./push_worker.ts";
+import { takeOver } from "./take_over.ts";
 import { TelegramCommands } from "./telegram_commands.ts";
 
 const TICK_MS = 500;
@@ -50,6 +51,8 @@ export interface DaemonOptions {
   readonly idleSeconds: number;
   /** A daemon in the foreground was started on purpose, so it never hands over to one with other settings. */
   readonly isInBackground: boolean;
+  /** Whether it replaces a background daemon. */
+  readonly takesOver?: boolean;
   /** Called once a daemon is listening, whether this or another. */
   readonly onReady?: () => void;
   readonly echo?: (line: string) => void;
@@ -81,6 +84,8 @@ class Daemon {
   readonly #liveSettings: ConfigWatcher<LiveSettings>;
   /** By `performance.now`. */
   #busyAt = performance.now();
+  /** Why it ends, if another daemon should follow it. */
+  #ending?: string;
 
   constructor(readonly endpoint: Endpoint, readonly options: DaemonOptions) {
     const { environment, journal, echo } = options;
@@ -181,6 +186,7 @@ class Daemon {
       pending: openQuestions(journal).length,
       outbox: outboxSize(journal),
       page: this.#page.url,
+      foreground: this.options.isInBackground ? undefined : true,
       started_at: utcTime(this.#started),
       uptime: formatDuration(Math.floor(journal.clock.now() - this.#started)),
       problems: problems.length > 0 ? problems : undefined,
@@ -205,6 +211,11 @@ class Daemon {
       case "stop":
         client.send({ status: this.#status() });
         for (const each of this.endpoint.clients) each.send({ event: "stopped" });
+        this.#closing.abort();
+        break;
+      case "leave":
+        client.send({ status: this.#status() });
+        this.#ending = "to make way for another";
         this.#closing.abort();
         break;
       default:
@@ -304,11 +315,10 @@ class Daemon {
     this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
     this.options.onReady?.();
     let lastFault: string | undefined;
-    let ending: string | undefined;
     for (; !stop.aborted; await this.#wakeup.wait(TICK_MS, stop)) {
-      if (this.options.journal.isDisplaced) ending = "since its journal was deleted or replaced";
-      else if (!this.endpoint.isOwn) ending = "since its lock file was deleted";
-      if (ending) break;
+      if (this.options.journal.isDisplaced) this.#ending = "since its journal was deleted or replaced";
+      else if (!this.endpoint.isOwn) this.#ending = "since its lock file was deleted";
+      if (this.#ending) break;
       try {
         await Promise.all([this.#settings.refresh(), this.#liveSettings.refresh()]);
         this.#tick();
@@ -316,17 +326,27 @@ class Daemon {
         if (await this.endpoint.restoreSocket()) {
           this.#log.write("warn", "its socket was deleted, so it has made another");
         }
-        if (this.#mustHandOver()) ending = "to make way for one with an asker's other settings";
-        if (ending || this.#isIdle()) break;
+        if (this.#mustHandOver()) this.#ending = "to make way for one with an asker's other settings";
+        if (this.#ending || this.#isIdle()) break;
       } catch (error) {
         if (lastFault !== messageOf(error)) this.#log.write("error", lastFault = messageOf(error));
       }
     }
-    const isDrained = !stop.aborted && !ending && !this.#outbox.sendLoop.isBlocked;
-    this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
+    const isDrained = !stop.aborted && !this.#ending && !this.#outbox.sendLoop.isBlocked;
+    this.#log.write(
+      "info",
+      stop.aborted && !this.#ending ? "stopped" : `stopped, ${this.#ending ?? "being idle"}`,
+    );
     this.#closing.abort();
     await Promise.all([this.#page.close(), this.#hub.close(), drivers.close()]);
     await this.#close();
+    // A service manager starts a process again only if it has failed.
+    if (this.#ending && !this.options.isInBackground) {
+      throw new HailError(
+        "temporary",
+        `the daemon ended, ${this.#ending}. To start it again: hail daemon run`,
+      );
+    }
     return isDrained;
   }
 
@@ -345,11 +365,12 @@ class Daemon {
   }
 }
 
-/** Runs until it is stopped or idle. Resolves at once if this home has a daemon already. */
+/** Runs until it is stopped or idle. Resolves at once if this home has a daemon that it does not replace. */
 export async function runDaemon(options: DaemonOptions): Promise<void> {
   options.journal.limitWaiting(LOCK_WAIT_MS);
   for (;;) {
-    const endpoint = await Endpoint.claim(options.environment, options.signal);
+    const endpoint = await Endpoint.claim(options.environment, options.signal) ??
+      (options.takesOver ? await takeOver(options.environment, options.signal) : undefined);
     if (!endpoint) return options.onReady?.();
     // A call that saw the lock still held has left its post, or its task, for this process to find.
     if (!await new Daemon(endpoint, options).run()) return;

@@ -5,7 +5,7 @@ import { countBytes } from "../base/text/characters.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { absolutePath, type Environment, hailHome, isWindows } from "../config/environment.ts";
 import type { Runner } from "../runner/runner.ts";
-import { daemonLockPath, isDaemonRunning } from "../store/process_locks.ts";
+import { daemonLockPath, daemonStartLockPath, isDaemonRunning } from "../store/process_locks.ts";
 import { Connection } from "./connection.ts";
 import { addressPath, connectOverLoopback } from "./loopback.ts";
 import { type DaemonMessage, type DaemonRequest, type DaemonStatus, readDaemonMessage } from "./protocol.ts";
@@ -73,7 +73,7 @@ export async function reachDaemon(
     signal.throwIfAborted();
     const connection = await connectToDaemon(environment, onMessage);
     if (connection) return connection;
-    const startLock = openLockFile(`${home}/daemon.start`);
+    const startLock = openLockFile(daemonStartLockPath(home));
     try {
       if (startLock.tryLockSync(true) && !isDaemonRunning(home)) await startDaemon(runner, true);
     } finally {
@@ -113,7 +113,7 @@ function noAnswer(home: string): string {
 /** Undefined if no daemon runs. Throws if one does, but does not answer. */
 export async function askDaemon(
   environment: Environment,
-  op: "status" | "stop",
+  op: "status" | "stop" | "leave",
 ): Promise<DaemonStatus | undefined> {
   const answer = Promise.withResolvers<DaemonStatus | undefined>();
   const home = hailHome(environment);
@@ -135,8 +135,8 @@ export async function askDaemon(
 }
 
 /** Resolves once the daemon has gone. False if none was running. */
-export async function stopDaemon(environment: Environment): Promise<boolean> {
-  const status = await askDaemon(environment, "stop");
+export async function stopDaemon(environment: Environment, op: "stop" | "leave" = "stop"): Promise<boolean> {
+  const status = await askDaemon(environment, op);
   if (!status) return false;
   const home = hailHome(environment);
   await until(() => !isDaemonRunning(home) || undefined, AbortSignal.timeout(ANSWER_LIMIT_MS));

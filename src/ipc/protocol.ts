@@ -16,6 +16,8 @@ export interface DaemonStatus {
   readonly outbox: number;
   /** Where the phone page listens, if it does. */
   readonly page?: string;
+  /** Present if `hail daemon run` started it, as a service does. */
+  readonly foreground?: true;
   readonly started_at: string;
   readonly uptime: string;
   /** Why something cannot be sent or received. Absent while all is well. */
@@ -25,6 +27,8 @@ export interface DaemonStatus {
 export type DaemonRequest =
   /** The first two are answered with the status. `listen` keeps Telegram polled while its client is connected. */
   | { readonly op: "status" | "stop" | "listen" }
+  /** As `stop`, for a daemon that another will follow. Its askers are told nothing, and a foreground one exits 75. */
+  | { readonly op: "leave" }
   /** Asks for a `changed` event at each change of the question. */
   | { readonly op: "watch"; readonly question: string }
   | { readonly op: "live_follow"; readonly session: string }
@@ -78,7 +82,9 @@ export type DaemonMessage =
 
 export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
   const { op, question, session, text, after } = json;
-  if (op === "status" || op === "stop" || op === "listen" || op === "live_stop") return { op };
+  if (op === "status" || op === "stop" || op === "leave" || op === "listen" || op === "live_stop") {
+    return { op };
+  }
   if (op === "watch" && typeof question === "string") return { op, question };
   if (typeof session !== "string") return undefined;
   if (op === "live_follow" || op === "live_stop_turn") return { op, session };

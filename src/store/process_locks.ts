@@ -132,3 +132,8 @@ export function daemonLockPath(home: string): string {
 export function isDaemonRunning(home: string): boolean {
   return isLocked(daemonLockPath(home));
 }
+
+/** Held by whoever is starting a daemon. */
+export function daemonStartLockPath(home: string): string {
+  return `${home}/daemon.start`;
+}

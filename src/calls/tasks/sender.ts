@@ -5,6 +5,7 @@ import { statOrNothing } from "../../base/files.ts";
 import { secretKindOf } from "../../base/text/secrets/secret_names.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { isCallerVariable } from "../../config/agent_markers.ts";
+import { lastingPath } from "../../config/environment.ts";
 import type { TomlFile } from "../../config/toml_file.ts";
 import { masked } from "../../store/messages.ts";
 
@@ -61,7 +62,7 @@ export function saveSender({ cwd, variables }: SenderState, signIn: readonly str
     // A name can be a secret too, as after a slip in an `export`.
     if (!PLAIN_NAME.test(name) || masked(name) !== name || OF_THE_LOGIN.test(name)) continue;
     const looksSecret = masked(value) !== value;
-    if (!looksSecret && isHarmless(name, value)) values![name] = value;
+    if (!looksSecret && isHarmless(name, value)) values![name] = name === "PATH" ? lastingPath(value) : value;
     else if (signIn.includes(name)) needed![name] = hashOf(name, value);
     else if (!OF_THE_TERMINAL.test(name)) others![name] = hashOf(name, value);
   }

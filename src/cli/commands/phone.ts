@@ -121,6 +121,8 @@ export const pairCommand = defineCommand({
       signal.throwIfAborted();
       throw new HailError("temporary", "no phone used the code in time. For a new one, run: hail pair");
     });
+    const { offerService } = await import("../daemon_service.ts");
+    await offerService(cli, "The page works only while the daemon runs.", false);
   },
 });
 

@@ -3,7 +3,7 @@ import { usageError } from "../../base/errors.ts";
 import { configPath } from "../../config/environment.ts";
 import { VERSION } from "../../runner/self.ts";
 import { flag, optionalWord } from "../command.ts";
-import { controlDaemon } from "../commands/daemon.ts";
+import { controlDaemon, serveUnlessRunning } from "../commands/daemon.ts";
 import { defineVerb, HUMAN_EXIT, humanServices, OUTPUT_FLAGS, printJson, wantsJson } from "./verb.ts";
 
 const FORCE_FLAG = flag.switch("Replace what is there");
@@ -93,7 +93,7 @@ export const serveCommand = defineVerb({
   access: "all",
   needs: "network",
   isHidden: true,
-  run: (cli) => controlDaemon(cli, {}, "run"),
+  run: serveUnlessRunning,
 });
 
 export const installCliCommand = defineVerb({

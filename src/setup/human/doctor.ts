@@ -1,12 +1,13 @@
 import { orAfter } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { parentFolder, statOrNothing } from "../../base/files.ts";
-import { configPath, type Environment } from "../../config/environment.ts";
+import type { Agent } from "../../config/agent.ts";
+import { configPath, type Environment, findProgram, searchPath } from "../../config/environment.ts";
 import { importAdvice } from "../../config/herdr_hitl.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
-import type { HumanServices } from "../../core/services.ts";
+import type { HumanServices, Services } from "../../core/services.ts";
 import { AnswerHandler } from "../../decisions/answer_handler.ts";
 import { routeFor } from "../../decisions/channel.ts";
 import { herdrProgram } from "../../decisions/herdr.ts";
@@ -15,10 +16,12 @@ import { askDaemon, newSocketPath } from "../../ipc/client.ts";
 import type { DaemonStatus } from "../../ipc/protocol.ts";
 import type { Diagnosis } from "../../messengers/messenger.ts";
 import { openMessenger, tokenFor } from "../../messengers/open.ts";
+import type { Runner } from "../../runner/runner.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Journal } from "../../store/journal.ts";
 import { alertsLine, listDeviceAlerts } from "../../store/push_subscriptions.ts";
 import type { Checkup } from "../doctor.ts";
+import { DaemonService } from "../service/service.ts";
 
 const LIMIT_SECONDS = 15;
 
@@ -97,6 +100,32 @@ function checkDaemon(status: DaemonStatus | undefined): Diagnosis {
     : warning(`${detail}, but of hail ${status.version}. Run: hail daemon restart`);
 }
 
+/** Undefined if this home has no service. */
+async function checkService(
+  runner: Runner,
+  daemon: DaemonStatus | undefined,
+  signal: AbortSignal,
+): Promise<Diagnosis | undefined> {
+  const report = await DaemonService.find(runner, signal)?.report(daemon);
+  return report && (report.state === "failing" ? failure : report.isWell ? ok : warning)(report.detail);
+}
+
+/** The agents whose programs this shell finds, and the service does not. */
+function agentsBeyondService({ config, environment, runner }: Services, signal: AbortSignal): string[] {
+  const PATH = DaemonService.find(runner, signal)?.variable("PATH");
+  if (PATH === undefined) return [];
+  const asService = { ...environment, variables: { ...environment.variables, PATH } };
+  const isFound = ({ settings, path }: Agent, at: Environment): boolean =>
+    settings.has("bin") &&
+    findProgram(settings.get("bin")!, {
+        ...at,
+        variables: { ...at.variables, PATH: searchPath(path, at) },
+      }) !== undefined;
+  return [...config.agents.values()]
+    .filter((agent) => !agent.host && isFound(agent, environment) && !isFound(agent, asService))
+    .map(({ name }) => name);
+}
+
 function checkStranded({ settings, environment }: HumanServices): Diagnosis | undefined {
   const advice = !settings.host && settings.transports.length === 0 && importAdvice(environment);
   return advice ? warning(advice) : undefined;
@@ -119,7 +148,7 @@ function checkRoutes({ settings: { routes } }: HumanServices): Diagnosis | undef
 
 /** Everything that a question depends on. It posts nothing, and does not throw. */
 export async function humanChecks(
-  { environment, journal }: { environment: Environment; journal: () => Journal },
+  { environment, journal, runner }: { environment: Environment; journal: () => Journal; runner: Runner },
   open: () => Promise<HumanServices>,
   signal: AbortSignal,
 ): Promise<Check[]> {
@@ -146,6 +175,7 @@ export async function humanChecks(
     ),
     check("phone alerts", () => checkAlerts(journal())),
     check("daemon", async () => checkDaemon(await status)),
+    check("service", async () => await checkService(runner, await running, signal)),
     check("connection", async () => {
       const daemon = await running;
       return daemon && (daemon.problems ? failure(daemon.problems.join("\n")) : ok("no problem is known"));
@@ -161,7 +191,7 @@ export async function humanChecks(
  * says. Faults in the settings only warn.
  */
 export async function humanCheckups(
-  services: Omit<HumanServices, "settings">,
+  services: Services,
   signal: AbortSignal,
 ): Promise<Checkup[]> {
   const { environment, warn } = services;
@@ -184,6 +214,19 @@ export async function humanCheckups(
     return status && (status.problems ? failure(status.problems.join("\n")) : checkDaemon(status));
   });
   if (found) checkups.push({ name: "hail:daemon", ok: found.state !== "fail", detail: found.detail });
+  const [service] = await check("service", async () => {
+    const lost = agentsBeyondService(services, signal);
+    if (lost.length > 0) warn(`the service's PATH lacks ${lost.join(", ")}. Run: hail daemon install`);
+    return await checkService(
+      services.runner,
+      await askDaemon(environment, "status").catch(() => undefined),
+      signal,
+    );
+  });
+  if (service?.state === "warn") warn(`the service: ${service.detail}`);
+  else if (service) {
+    checkups.push({ name: "hail:service", ok: service.state === "ok", detail: service.detail });
+  }
   return checkups;
 }
 

@@ -40,7 +40,7 @@ Deno.test(
     assert.deepEqual(said.match(/.* extension .*/g), [
       `added     pi          extension  ${machine.path(FOLDER)}`,
     ]);
-    assert.match(said, /hail daemon unit/);
+    assert.match(said, /hail daemon install/);
     assert.ok(!machine.has(UNIT));
     for (const source of [`${ROOT}/integrations/common`, `${ROOT}/integrations/pi`]) {
       for (const { name } of Deno.readDirSync(source)) {
@@ -73,14 +73,13 @@ Deno.test(
   needs("pi", "tmux"),
   async () => {
     await using machine = machineWithPi();
+    for (const name of ["systemctl", "launchctl"]) machine.script(name, "exit 1");
     for (const key of ["Enter", "y"]) {
       assert.ok(!machine.has(UNIT));
       const screen = await openScreen(machine, ["install", "pi"]);
-      await screen.shows(/Write that service/);
+      await screen.shows(/Install that service/);
       await screen.press(key);
-      await screen.shows(key === "y" ? /To start it[^]*exit=0/ : /exit=0/);
+      await screen.shows(key === "y" ? /cannot be reached[^]*exit=0/ : /exit=0/);
     }
-    assert.equal(machine.read(UNIT), `${await machine.ok(["daemon", "unit"])}\n`);
-    assert.doesNotMatch(await (await openScreen(machine, ["install", "pi"])).shows(/exit=0/), /service/);
   },
 );

@@ -61,7 +61,7 @@ Deno.test("a code pairs one device, in time, and wrong ones are limited", needs(
   const typed = { code: code.toUpperCase().replaceAll("-", " "), name: "My\x1b[2J phone" };
   const cookie = (await post("pair", typed, { "x-forwarded-proto": "https" })).headers.get("set-cookie")!;
   assert.match(cookie, /; HttpOnly; SameSite=Strict; Secure$/);
-  await screen.shows(/My phone is paired[^]*exit=0/);
+  await screen.shows(/My phone is paired[^]*hail daemon\s+install[^]*exit=0/);
   assert.equal((await post("pair", { code })).status, 403);
   for (const secret of [code, /=(\w+)/.exec(cookie)![1]]) assert.deepEqual(filesHolding(machine, secret), []);
 
