@@ -46,7 +46,7 @@ export class PushWorker {
     if (!this.#loops.has(endpoint)) {
       const stop = new AbortController();
       const closing = AbortSignal.any([this.context.closing, stop.signal]);
-      const loop = new RetryLoop(
+      const loop: RetryLoop = new RetryLoop(
         `alerts to ${name}`,
         { ...this.context, closing },
         () => this.#step(endpoint, loop),
