@@ -10,6 +10,12 @@ export const TARGETS: Readonly<Record<string, "linux" | "darwin" | "win32">> = {
   "x86_64-pc-windows-msvc": "win32",
 };
 
+/**
+ * A compiled program would keep its code cache under a fixed name in the temporary folder, and run it whoever
+ * wrote it. That cache never holds a lazy chunk either. Without one, it is quickest to compile only what runs.
+ */
+const UNCACHED_FLAGS = ["--no-code-cache", ENGINE_FLAG.replace("--no-lazy,", "")];
+
 export function programName(target: string): string {
   return TARGETS[target] === "win32" ? "hail.exe" : "hail";
 }
@@ -17,7 +23,8 @@ export function programName(target: string): string {
 /** Compiles the bundle in `folder`. Each chunk is named, because the bundle hides its lazy imports from Deno. */
 export function compile(folder: string, output: string, target: string): ReturnType<typeof runDeno> {
   return runDeno(
-    ...["compile", "--no-check", "--no-prompt", "--permission-set=hail", "--exclude-unused-npm", ENGINE_FLAG],
+    ...["compile", "--no-check", "--no-prompt", "--permission-set=hail", "--exclude-unused-npm"],
+    ...UNCACHED_FLAGS,
     ...[...Deno.readDirSync(folder)].flatMap(({ name }) => ["--include", `${folder}/${name}`]),
     ...["--config", "deno.json", "--target", target, "--output", output, `${folder}/mod.js`],
   );

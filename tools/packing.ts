@@ -24,8 +24,16 @@ export async function packArchive(build: string, target: string, into: string): 
   return name;
 }
 
+/** Claude Desktop unpacks every file without its execute bit. */
+const RESTORE_AND_RUN = '[ -x "$0" ] || /bin/chmod u+x "$0"; exec "$0" "$@"';
+
+function serverCommand(target: string): { command: string; args: string[] } {
+  const [command, args] = [`\${__dirname}/${programName(target)}`, ["mcp", "--as", "claude-desktop"]];
+  if (TARGETS[target] === "win32") return { command, args };
+  return { command: "/bin/sh", args: ["-c", RESTORE_AND_RUN, command, ...args] };
+}
+
 function desktopManifest(target: string): object {
-  const program = programName(target);
   return {
     manifest_version: "0.3",
     name: "hail",
@@ -33,11 +41,7 @@ function desktopManifest(target: string): object {
     description: "Consult other AI agents, on this machine or over SSH.",
     author: { name: "The hail authors" },
     license: "MIT",
-    server: {
-      type: "binary",
-      entry_point: program,
-      mcp_config: { command: `\${__dirname}/${program}`, args: ["mcp", "--as", "claude-desktop"] },
-    },
+    server: { type: "binary", entry_point: programName(target), mcp_config: serverCommand(target) },
     // The tools depend on the agents file.
     tools_generated: true,
     compatibility: { platforms: [TARGETS[target]] },

@@ -70,7 +70,7 @@ jobs:
           ./hail.exe help all
           ./hail.exe log
 
-  # Before the GitHub release, since JSR may still refuse the package, and skips a version that it has.
+  # Neither way of publishing waits for the other, so a refusal by JSR holds back no executable.
   publish-jsr:
     needs: [test-all, test, start-on-windows]
     runs-on: ubuntu-24.04
@@ -80,10 +80,10 @@ jobs:
       id-token: write
     steps:
       - uses: actions/checkout@v5
-      - run: scripts/deno publish
+      - run: scripts/publish
 
   publish-files:
-    needs: publish-jsr
+    needs: [test-all, test, start-on-windows]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:

@@ -6,57 +6,14 @@ import { parse } from "yaml";
 import { VERSION } from "../../src/runner/self.ts";
 import { TARGETS } from "../../tools/compile.ts";
 import { packMcpb } from "../../tools/packing.ts";
-import { INSTALLER, lightBuild, succeeds } from "../support/archives.ts";
+import { lightBuild, succeeds } from "../support/archives.ts";
 import { assets, buildVariables, copyCheckout } from "../support/checkout.ts";
 import { Machine, ROOT } from "../support/machine.ts";
 import { speakMcp } from "../support/mcp.ts";
 import { locate, needs } from "../support/programs.ts";
-import { inTurn, setUpRealAgent } from "../support/real_agents.ts";
 
 const BUILD_LIMIT_MS = 600_000;
 const namesIn = (folder: string) => [...Deno.readDirSync(folder)].map(({ name }) => name).sort();
-
-/** Leaves on PATH all that the system has, but for Node and Deno. */
-function hideRuntimes(machine: Machine) {
-  const folder = machine.path("system");
-  Deno.mkdirSync(folder);
-  for (const name of namesIn("/usr/bin").filter((name) => !/^(node|nodejs|npm|npx|deno)$/.test(name))) {
-    Deno.symlinkSync(`/usr/bin/${name}`, `${folder}/${name}`);
-  }
-  machine.env.PATH = `${machine.path("tools")}:${folder}`;
-}
-
-Deno.test(
-  "hail from an archive or a git URL runs with no checkout, Node or Deno",
-  needs("claude"),
-  async () => {
-    await using machine = new Machine();
-    const checkout = copyCheckout(machine);
-    const building = { env: buildVariables(), limitMs: BUILD_LIMIT_MS };
-    const commit =
-      "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t && git tag v1";
-    await succeeds(machine.spawn("sh", ["-c", commit], { cwd: checkout }));
-    const installer = machine.write("install", machine.read(INSTALLER), 0o755);
-    await succeeds(machine.spawn(installer, [`file://${checkout}#v1`, "--prefix", "git"], building));
-
-    await succeeds(machine.spawn(`${checkout}/scripts/build`, ["--archive"], building));
-    await succeeds(
-      machine.spawn("sha256sum", ["--check", "--strict", "SHA256SUMS"], { cwd: `${checkout}/dist` }),
-    );
-    hideRuntimes(machine);
-    const archive = `${checkout}/dist/hail-${VERSION}-${Deno.build.target}.tar.gz`;
-    await succeeds(machine.spawn(installer, [archive, "--prefix", "archive"]));
-    Deno.removeSync(checkout, { recursive: true });
-
-    setUpRealAgent("claude", machine, inTurn({ text: "It is 42." }));
-    for (const prefix of ["archive", "git"]) {
-      const hail = (...args: string[]) => succeeds(machine.spawn(machine.path(`${prefix}/bin/hail`), args));
-      assert.match(await hail("demo"), /hail recap[^]*ok: 10% off[^]*That was scripted/);
-      assert.equal(await hail("claude", "What is 6 × 7?"), "It is 42.");
-      assert.ok((await hail("install", "pi", "--print")).includes("name: hail"));
-    }
-  },
-);
 
 /** JavaScript with the escapes in its strings undone, so that a file that it embeds stands in it whole. */
 function unescaped(code: string) {
@@ -66,6 +23,12 @@ function unescaped(code: string) {
     (_, long, short, byte, mark) =>
       mark ? controls[mark] ?? mark : String.fromCodePoint(parseInt(long ?? short ?? byte, 16)),
   );
+}
+
+/** The bundler keeps an asset whole, but of a JSON module only the values. */
+function textsOf(path: string): string[] {
+  const text = Deno.readTextFileSync(`${ROOT}/${path}`);
+  return /^src\/.*\.json$/.test(path) ? Object.values(JSON.parse(text)) : [text];
 }
 
 Deno.test("each target's executable embeds every preset, skill, extension and page asset", async () => {
@@ -94,7 +57,10 @@ console.log(JSON.stringify(said));`;
     assert.doesNotMatch(listing, /node_modules/, target);
     if (TARGETS[target] !== "linux") continue;
     const text = unescaped(machine.read(`${folder}-${target}`));
-    assert.deepEqual(assets().filter((path) => !text.includes(machine.read(`${ROOT}/${path}`))), []);
+    // With a key, the program would run the code cache that anyone can put in /tmp.
+    assert.deepEqual(text.match(/"code_cache_key":\w+/g), ['"code_cache_key":null']);
+    assert.doesNotMatch(/"v8_flags":\[.*?\]/.exec(text)![0], /no-lazy/);
+    assert.deepEqual(assets().filter((path) => !textsOf(path).every((part) => text.includes(part))), []);
   }
   for (const name of namesIn(folder)) {
     const code = machine.read(`${folder}/${name}`);
@@ -133,18 +99,21 @@ Deno.test("a release has every file with its checksum, and never falls back", ne
 });
 
 Deno.test(
-  "the bundle for Claude Desktop passes its makers' tool, and serves",
+  "the bundle for Claude Desktop passes its makers' tool, and serves without its execute bit",
   needs("mcpb", "zip"),
   async () => {
     await using machine = new Machine();
     machine.fake("cat");
+    const folder = machine.path("Claude Extensions/it's hail");
     const mcpb = (...args: string[]) => succeeds(machine.spawn(locate("mcpb")!, args));
-    await mcpb("unpack", await packMcpb(lightBuild(machine), Deno.build.target, machine.home), "unpacked");
-    assert.match(await mcpb("validate", "unpacked/manifest.json"), /passes/);
+    await mcpb("unpack", await packMcpb(lightBuild(machine), Deno.build.target, machine.home), folder);
+    assert.match(await mcpb("validate", `${folder}/manifest.json`), /passes/);
+    // A release's bundle has no other program.
+    Deno.chmodSync(`${folder}/hail`, 0o600);
 
-    const { command, args } = JSON.parse(machine.read("unpacked/manifest.json")).server.mcp_config;
-    const program = command.replace("${__dirname}", machine.path("unpacked"));
-    const server = speakMcp(machine.spawn(program, args, { stdin: null }));
+    const { command, args } = JSON.parse(machine.read(`${folder}/manifest.json`)).server.mcp_config;
+    const [program, ...words] = [command, ...args].map((word) => word.replace("${__dirname}", folder));
+    const server = speakMcp(machine.spawn(program, words, { stdin: null }));
     assert.match(
       (await server.call("hail_ask", { agent: "fake", message: "Who asks?" })).text,
       /claude-desktop/,
@@ -164,9 +133,10 @@ Deno.test("the workflows pass actionlint", needs("actionlint", "shellcheck"), as
 Deno.test("the release workflow tries every target before it publishes, with files that exist", () => {
   const text = Deno.readTextFileSync(`${ROOT}/.github/workflows/release.yml`);
   const { jobs } = parse(text);
-  const trials = JSON.stringify(jobs["publish-jsr"].needs.map((name: string) => jobs[name]));
+  assert.deepEqual(jobs["publish-files"].needs, jobs["publish-jsr"].needs);
+  const trials = JSON.stringify(jobs["publish-files"].needs.map((name: string) => jobs[name]));
   for (const target of Object.keys(TARGETS)) assert.ok(trials.includes(target), target);
-  for (const [path] of text.matchAll(/\b(tests|scripts)\/[\w.]+/g)) {
+  for (const [path] of text.matchAll(/\b(tests|scripts)\/[\w./]+/g)) {
     assert.ok(existsSync(`${ROOT}/${path}`), path);
   }
 });

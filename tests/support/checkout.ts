@@ -24,6 +24,7 @@ export function buildVariables() {
 export function assets() {
   const patterns = [
     "presets/*",
+    "integrations/claude-code/**",
     "integrations/common/*",
     "integrations/opencode/*",
     "integrations/pi/*",

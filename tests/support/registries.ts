@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, globSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import manifest from "../../deno.json" with { type: "json" };
+import { moduleGraph } from "../../tools/module_graph.ts";
 import { succeeds } from "./archives.ts";
 import { buildVariables } from "./checkout.ts";
 import { type Machine, ROOT } from "./machine.ts";
@@ -23,20 +24,55 @@ function serve(machine: Machine, handler: (path: string, request: Request) => An
   return `127.0.0.1:${server.addr.port}`;
 }
 
-/** Takes one upload, and serves exactly its files, which it keeps in `folder`. */
+const MAX_PACKAGE_BYTES = 20 * 1024 * 1024;
+const BANNED_SYNTAX =
+  /^(?:declare global|declare module "|export as namespace|export =|\/\/\/ <reference (?:lib|no-default-lib))/m;
+
+/** Why JSR's server would refuse these files, by the checks of its api/src/analysis.rs and tarball.rs. */
+async function refusalOf(folder: string) {
+  const files = filesIn(folder);
+  if (new Set(files.map((path) => path.toLowerCase())).size < files.length) return "duplicate path";
+  if (files.reduce((sum, path) => sum + Deno.statSync(`${folder}/${path}`).size, 0) > MAX_PACKAGE_BYTES) {
+    return "package too large";
+  }
+  // The server has no import map, and fetches no dependency.
+  const graph = await moduleGraph(folder, "--no-config", "--no-lock", "--no-npm", "--no-remote");
+  for (const { specifier, kind, error, dependencies = [] } of graph) {
+    if (/^(node:|npm:\/?.+@\d)/.test(specifier)) continue;
+    if (!specifier.startsWith("file:")) return `invalid external import: ${specifier}`;
+    const problem = error ??
+      dependencies.map(({ code, assertionType = "json" }) =>
+        assertionType === "json"
+          ? code?.error
+          : `The import attribute type of "${assertionType}" is unsupported.`
+      ).find(Boolean);
+    if (problem) return `failed to build module graph: ${problem}`;
+    if (kind === "esm" && BANNED_SYNTAX.test(Deno.readTextFileSync(new URL(specifier)))) {
+      return `modifying global types is not allowed: ${specifier}`;
+    }
+  }
+}
+
+/** Takes one good upload, and serves exactly its files, which it keeps in `folder`. */
 export function startJsr(machine: Machine) {
   const { name, version, exports } = manifest;
   const folder = `${machine.root}/published`;
   const api = "/api/scopes/hail/packages/cli";
+  // JSR dates each version, and Deno passes over one that is less than a day old.
+  const release: { createdAt?: Date } = {};
   const host = serve(machine, async (path, request) => {
     if (path === api) return Response.json({});
     if (path === `${api}/versions/${version}` && request.headers.get("authorization") === `Bearer ${TOKEN}`) {
-      Deno.mkdirSync(folder);
-      await succeeds(machine.spawn("tar", ["-xzf", "-"], { cwd: folder, stdin: await request.bytes() }));
+      const upload = Deno.makeTempDirSync({ dir: machine.root });
+      await succeeds(machine.spawn("tar", ["-xzf", "-"], { cwd: upload, stdin: await request.bytes() }));
+      const message = await refusalOf(upload);
+      if (message) return Response.json({ id: "1", status: "failure", error: { code: "refused", message } });
+      Deno.renameSync(upload, folder);
+      release.createdAt = new Date();
       return Response.json({ id: "1", status: "success", error: null });
     }
-    if (!existsSync(folder)) return undefined;
-    if (path === `/${name}/meta.json`) return Response.json({ versions: { [version]: {} } });
+    if (!release.createdAt) return undefined;
+    if (path === `/${name}/meta.json`) return Response.json({ versions: { [version]: release } });
     if (path === `/${name}/${version}_meta.json`) {
       return Response.json({ exports: { ".": exports }, manifest: checksums(folder) });
     }
@@ -44,9 +80,10 @@ export function startJsr(machine: Machine) {
     return file !== path && existsSync(file) ? new Response(await Deno.readFile(file)) : undefined;
   });
   const JSR_URL = `http://${host}/`;
-  const publish = (...flags: string[]) =>
-    machine.spawn(Deno.execPath(), ["publish", "--allow-dirty", "--token", TOKEN, ...flags], {
-      cwd: ROOT,
+  /** Runs a command that takes the flags of `deno publish`. */
+  const publish = ([program, ...args]: string[], cwd = ROOT) =>
+    machine.spawn(program, [...args, "--token", TOKEN], {
+      cwd,
       env: { ...buildVariables(), JSR_URL },
       limitMs: 600_000,
     });
