@@ -11,4 +11,9 @@ const missing = Object.entries(PROGRAMS).filter(([name]) => isWanted(name) && !l
 for (const [name, { suites, install }] of missing) {
   console.log(`Skipped for want of ${name}: ${suites}.\n  Install it with: ${install}`);
 }
-if (missing.some(([, { needsHistory }]) => !needsHistory) && Deno.args.includes("--no-skips")) Deno.exit(1);
+const isRoot =
+  new TextDecoder().decode(new Deno.Command("id", { args: ["-u"] }).outputSync().stdout) === "0\n";
+const avoidable = missing.filter(([, { needsHistory, needsRoot }]) =>
+  !needsHistory && (isRoot || !needsRoot)
+);
+if (avoidable.length > 0 && Deno.args.includes("--no-skips")) Deno.exit(1);

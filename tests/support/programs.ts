@@ -14,14 +14,22 @@ const agent = (name: string) => ({
 /** What makes `unshare` give any user a namespace to mount disks in. */
 export const OWN_MOUNTS = ["--map-root-user", "--mount"];
 
+export const CGROUPS = "/sys/fs/cgroup";
+/** In new mount and cgroup namespaces, shows the process's own control group as the root. */
+export const MOUNT_CGROUPS = `mount -t tmpfs hidden ${CGROUPS} && mount -t cgroup2 none ${CGROUPS}`;
+
 interface Program {
   suites: string;
   install: string;
   isSlow?: boolean;
   /** It is built from git's history, which an archive or a shallow clone lacks. Its skip fails nothing. */
   needsHistory?: boolean;
+  /** For any other user, its skip fails nothing. */
+  needsRoot?: boolean;
   /** Arguments with which it must succeed, or else it counts as missing. */
   trial?: string[];
+  /** The program that gets those arguments, if it is another. */
+  trialBy?: string;
 }
 
 /** Every program that a test may be skipped for. */
@@ -74,6 +82,20 @@ export const PROGRAMS: Record<string, Program> = {
     install: `${apt("util-linux")}, on a Linux that allows user namespaces`,
     trial: [...OWN_MOUNTS, "mount", "-t", "tmpfs", "trial", "/tmp"],
   },
+  systemctl: {
+    suites: "the daemon as a service of a real systemd",
+    install: `${apt("systemd")}, and run the tests as root, who may make control groups`,
+    // The trial makes and removes a group, as the tests do for the manager that they start.
+    needsRoot: true,
+    trialBy: "unshare",
+    trial: [
+      "--mount",
+      "--cgroup",
+      "sh",
+      "-c",
+      `${MOUNT_CGROUPS} && mkdir ${CGROUPS}/hail-$$ && rmdir ${CGROUPS}/hail-$$`,
+    ],
+  },
   prlimit: { suites: "the limits under a memory cap", install: apt("util-linux") },
   inspector: { suites: "the MCP Inspector as a client", install: "scripts/install-test-programs inspector" },
   conformance: { suites: "MCP's conformance suite", install: "scripts/install-test-programs conformance" },
@@ -87,8 +109,8 @@ export function locate(name: string): string | undefined {
   }
   const folders = [...Deno.env.get("PATH")!.split(":"), "/usr/sbin"];
   const path = folders.map((folder) => `${folder}/${name}`).find(existsSync);
-  const { trial: args } = PROGRAMS[name];
-  return path && args && !new Deno.Command(path, { args }).outputSync().success ? undefined : path;
+  const { trial: args, trialBy } = PROGRAMS[name];
+  return path && args && !new Deno.Command(trialBy ?? path, { args }).outputSync().success ? undefined : path;
 }
 
 /** A slow program's suites run only under `scripts/check --all`. */

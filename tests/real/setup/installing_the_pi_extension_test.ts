@@ -3,11 +3,9 @@ import { machineWith, snapshot } from "../../support/installing.ts";
 import { jsonLines, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen } from "../../support/screen.ts";
+import { startSystemd, UNIT } from "../../support/service_managers.ts";
 
 const FOLDER = ".pi/agent/extensions/hail";
-const UNIT = Deno.build.os === "darwin"
-  ? "Library/LaunchAgents/hail.daemon.plist"
-  : ".config/systemd/user/hail.service";
 
 /** The comment keeps pi's own command, and its traces, out of the install. */
 function machineWithPi() {
@@ -69,17 +67,19 @@ Deno.test(
 );
 
 Deno.test(
-  "on a terminal, install pi offers to write the service, once it is wanted",
-  needs("pi", "tmux"),
+  "on a terminal, install pi offers to install the service, once it is wanted",
+  needs("pi", "tmux", "systemctl"),
   async () => {
     await using machine = machineWithPi();
-    for (const name of ["systemctl", "launchctl"]) machine.script(name, "exit 1");
+    await startSystemd(machine);
     for (const key of ["Enter", "y"]) {
       assert.ok(!machine.has(UNIT));
       const screen = await openScreen(machine, ["install", "pi"]);
       await screen.shows(/Install that service/);
       await screen.press(key);
-      await screen.shows(key === "y" ? /cannot be reached[^]*exit=0/ : /exit=0/);
+      await screen.shows(key === "y" ? /systemd keeps it running[^]*exit=0/ : /exit=0/);
     }
+    assert.equal((await machine.json(["daemon", "status"]))[0].service, "running");
+    assert.doesNotMatch(await (await openScreen(machine, ["install", "pi"])).shows(/exit=0/), /service/);
   },
 );
