@@ -94,6 +94,9 @@ function farError({ name, pinnedTo }: Agent, exit: Exited): HailError | undefine
   return kind && said ? new HailError(kind, `${name}, on its server: ${said.trim()}`) : undefined;
 }
 
+/** The error itself is then the end of the reply. */
+export const REPORTED_ERROR = "reported an error";
+
 /** Judges a program that ran to its end. */
 export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, given: Given): Outcome {
   const { text, footer, failure, remark, refusal, said } = reading;
@@ -136,7 +139,7 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, giv
   // After a refused sign-in, stderr holds little but stack traces.
   const details = (hint && text ? "" : quoteStderr(exit.stderr)) + hint;
   if (text !== "") {
-    const what = remark ?? (exit.code === 0 ? "reported an error" : `ended with ${describeCode(exit.code)}`);
+    const what = remark ?? (exit.code === 0 ? REPORTED_ERROR : `ended with ${describeCode(exit.code)}`);
     return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };
   }
   const obstacle = reading.didNoWork === false ? undefined : obstacleTo(agent, exit, given);

@@ -68,6 +68,7 @@ function subjectOf(fields: JsonObject): string {
   const [sought, path] = [first(["pattern", "query"]), first(PATH_KEYS)];
   return commandOf(fields) || patchedFiles(fields).join(", ") ||
     (sought && path ? `${sought} in ${path}` : sought ?? path ?? first(OTHER_KEYS)) ||
+    stringAt(listAt(fields, "questions")[0], "question") ||
     Object.values(fields).filter(isString).slice(0, 3).join(" ");
 }
 

@@ -83,6 +83,13 @@ function blockedReason(
   return `${what} Use ${flags.join(", or ")}. For every call: ${command}`;
 }
 
+/** The reason of a blocked call without its flags, and the levels that those name, for a face that has buttons. */
+export function splitBlockedReason(reason: string): { words: string; levels: string[] } {
+  const [flags = ""] = / Use --permissions [^\n]*?\.(?= For every call: )/.exec(reason) ?? [];
+  const levels = [...flags.matchAll(/--permissions (\w+)/g)].map(([, level]) => level!);
+  return { words: reason.replace(flags, ""), levels };
+}
+
 /**
  * The run's outcome in the light of its denials, since the program may well exit 0 and sound done. A denial that the
  * caller or the person meant is only a warning.

@@ -7,7 +7,7 @@ import type { LiveHub } from "../live/hub.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import { recordPageOpen } from "../store/page_delivery.ts";
 import { markAlerts, recordPush, type RingableDevice, ringableDevices } from "../store/push_subscriptions.ts";
-import { type Alert, currentAlerts, pushedAlert } from "./alerts.ts";
+import { type Alert, currentAlerts, pushedAlert } from "../web/alerts.ts";
 import type { DaemonContext } from "./messenger_worker.ts";
 import { RetryLoop } from "./retry_loop.ts";
 

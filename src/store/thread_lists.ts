@@ -84,7 +84,15 @@ export function markSeen(journal: Journal, thread: string, last: number): void {
   journal.run(sql, thread, last);
 }
 
-/** The same for every thread that has had nothing since that message. */
+/** For a question or a notice that was dealt with on its card. Any other message that is new keeps the mark. */
+export function markCardSeen(journal: Journal, thread: string): void {
+  const sql = `SELECT id FROM thread_activity CROSS JOIN messages ON id = unread
+    WHERE thread_activity.thread = ? AND kind IN ('question', 'notice')`;
+  const first = journal.value<number>(sql, thread);
+  if (first !== undefined) markSeen(journal, thread, first);
+}
+
+/** Clears the mark of every thread that has had nothing since the message `last`. */
 export function markAllSeen(journal: Journal, last: number): void {
   journal.run("UPDATE thread_activity SET unread = NULL WHERE unread IS NOT NULL AND last <= ?", last);
 }

@@ -9,6 +9,7 @@ import type { Device } from "../store/devices.ts";
 import { recordPageReport } from "../store/page_delivery.ts";
 import { markAlerts } from "../store/push_subscriptions.ts";
 import { resumeThread, stopThread } from "../store/stop_orders.ts";
+import { currentAlerts } from "./alerts.ts";
 import { askFromPage } from "./ask_action.ts";
 import type { Placed } from "./ask_wire.ts";
 import { answerCard, approveCard } from "./card_actions.ts";
@@ -16,7 +17,7 @@ import { clearMarks } from "./list_requests.ts";
 import type { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { pushActions } from "./push_actions.ts";
-import type { AlertSettings } from "./push_wire.ts";
+import type { AlertSettings, StandingAlerts } from "./push_wire.ts";
 import { requiredText } from "./requests.ts";
 import { applyWork, discardWork, followUp, markRead, retry } from "./talk_actions.ts";
 import { sharedSession } from "./talk_reads.ts";
@@ -24,7 +25,7 @@ import type { ApplyResult, Said } from "./talk_wire.ts";
 
 const REMEMBERED_REFS = 200;
 
-type Result = Placed | Said | ApplyResult | AlertSettings | void;
+type Result = Placed | Said | ApplyResult | AlertSettings | StandingAlerts | void;
 type Action = (body: JsonObject, device: Device) => Result | Promise<Result>;
 
 function actorOf({ id }: Device): Actor {
@@ -89,6 +90,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     deny,
     seen,
     "mark-read": (body) => clearMarks(journal, body),
+    "alerts-standing": () => ({ tags: [...currentAlerts(context.hub, true).keys] }),
     ...pushActions(context),
   }));
 }

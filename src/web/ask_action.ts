@@ -46,14 +46,17 @@ async function attachmentOf(photo: unknown): Promise<HashedAttachment> {
   return file;
 }
 
-function permissionsIn({ permissions }: JsonObject): PermissionLevel | undefined {
+export function permissionsIn({ permissions }: JsonObject): PermissionLevel | undefined {
   const level = PERMISSION_LEVELS.find((known) => known === permissions);
   if (level || permissions === undefined) return level;
   throw new HttpRefusal(400, `The permissions must be one of: ${PERMISSION_LEVELS.join(", ")}.`);
 }
 
 /** Full permissions say yes to every prompt, which a phone that may not approve cannot do. */
-async function checkMayAllow({ permissions, mode = "" }: AskRequest, services: Services): Promise<void> {
+export async function checkMayAllow(
+  { permissions, mode = "" }: Pick<AskRequest, "permissions" | "mode">,
+  services: Services,
+): Promise<void> {
   if (permissions !== "full" || isExecution(mode)) return;
   if ((await loadHumanSettings(services.environment)).approveVia.includes("phone")) return;
   const rule = "approve_via under [human] leaves out the phone, so it cannot give full permissions.";

@@ -12,6 +12,7 @@ import type { Actor } from "../store/audit.ts";
 import type { Device } from "../store/devices.ts";
 import type { Journal } from "../store/journal.ts";
 import { readQuestion } from "../store/questions.ts";
+import { markCardSeen } from "../store/thread_lists.ts";
 import type { Placed } from "./ask_wire.ts";
 import type { PageContext } from "./page_context.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
@@ -48,6 +49,7 @@ export function answerCard(journal: Journal, body: JsonObject, device: Device): 
   });
   if (objection) throw new HttpRefusal(objection === NOT_BY_PHONE ? 403 : 409, objection);
   const question = readQuestion(journal, id);
+  if (question) markCardSeen(journal, question.thread);
   return question?.kind === "approval" && "choice" in reaction ? { thread: question.thread } : undefined;
 }
 

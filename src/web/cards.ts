@@ -7,7 +7,6 @@ import { readPrepared } from "../calls/approval/prepare.ts";
 import { wholeText } from "../calls/approval/preview.ts";
 import { PERSON } from "../config/names.ts";
 import { type PendingDecision, wholeRequest } from "../decisions/approvals/waiting.ts";
-import { originLine } from "../decisions/request.ts";
 import type { Approval } from "../store/approvals.ts";
 import { readDecision } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
@@ -17,6 +16,7 @@ import { approvalFiles, questionFiles } from "./card_files.ts";
 import { approvalParts, requestParts } from "./card_parts.ts";
 import type { Card, CardChoice, CardFile } from "./card_wire.ts";
 import type { PageContext } from "./page_context.ts";
+import { shownOrigin } from "./transcript.ts";
 
 function choicesOf({ choices, source }: QuestionRequest, clean: (text: string) => string): CardChoice[] {
   return choices.map(({ label, style }, index) => {
@@ -37,7 +37,8 @@ function filesOfRequest(journal: Journal, question: Question): CardFile[] {
   }
 }
 
-function questionCard(journal: Journal, question: Question): Card {
+function questionCard(context: PageContext, question: Question): Card {
+  const { journal } = context;
   const { id, thread, created } = question;
   const request = wholeRequest(journal, question);
   const { title, origin, allowsText, attachments, approveVia, source } = request;
@@ -52,7 +53,7 @@ function questionCard(journal: Journal, question: Question): Card {
     kind: "question",
     title: clean(title),
     // An approval is asked by hail, whose folder need not be that of the work.
-    from: originLine(isApproval ? { ...origin, cwd: undefined } : origin),
+    from: shownOrigin(context, isApproval ? { ...origin, cwd: undefined } : origin),
     parts: requestParts(request),
     choices: mayAccept ? choicesOf(request, clean) : [],
     allowsSeveral: source?.kind === "options" && source.allowsSeveral,
@@ -83,6 +84,6 @@ function approvalCard({ journal, approveVia }: PageContext, approval: Approval):
 
 /** Reads files, so it is called once for each page. */
 export function cardOf(context: PageContext, decision: PendingDecision): Card {
-  if ("question" in decision) return questionCard(context.journal, decision.question);
+  if ("question" in decision) return questionCard(context, decision.question);
   return approvalCard(context, decision.approval);
 }

@@ -34,7 +34,7 @@ export class Feed {
 
   constructor(readonly context: PageContext, readonly focus: Focus) {
     const { session, thread, after } = focus;
-    this.#lists = new ListFeed(context.journal, focus);
+    this.#lists = new ListFeed(context, focus);
     if (session) this.#transcript = new TranscriptFeed(sessionTranscript(context, session), after);
     else if (thread) this.#transcript = new TranscriptFeed(threadTranscript(context, thread), after);
   }

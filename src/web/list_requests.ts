@@ -4,14 +4,16 @@ import { pause } from "../base/async.ts";
 import { isObject, type JsonObject, listAt, stringAt } from "../base/text/json.ts";
 import { bestPassage } from "../base/text/search_words.ts";
 import type { Journal } from "../store/journal.ts";
-import { markSessionRead } from "../store/live_sessions.ts";
-import { takeOffPage } from "../store/page_notices.ts";
+import { markSessionRead, readSession, unreadEndOf } from "../store/live_sessions.ts";
+import { isOnPage, takeOffPage } from "../store/page_notices.ts";
+import { readQuestion } from "../store/questions.ts";
 import { ThreadSearch } from "../store/search/thread_search.ts";
 import { readMessage } from "../store/thread_contents.ts";
-import { markSeen, namedThreads } from "../store/thread_lists.ts";
+import { markCardSeen, markSeen, namedThreads } from "../store/thread_lists.ts";
 import type { SearchPage } from "./list_wire.ts";
 import { OtherMachines } from "./other_machines.ts";
 import type { PageContext } from "./page_context.ts";
+import { gistOf } from "./prose_parts.ts";
 import { ROWS_A_PAGE, threadRows, threadsPage } from "./thread_rows.ts";
 import { toldOfRows } from "./work_rows.ts";
 
@@ -54,7 +56,9 @@ export class ListRequests {
       if (signal.aborted) return { rows: [], hasMore: true };
     }
     const rows = [...search.found].slice(from, wanted).flatMap(([thread, id]) => {
-      const detail = bestPassage(readMessage(journal, id)?.text ?? "", search.words, PASSAGE_CHARACTERS);
+      const detail = gistOf(
+        bestPassage(readMessage(journal, id)?.text ?? "", search.words, PASSAGE_CHARACTERS),
+      );
       return threadRows(journal, namedThreads(journal, [thread])).map((row) => ({ ...row, detail }));
     });
     return { rows, hasMore: !search.isDone || search.found.size > wanted, indexedShare: search.indexedShare };
@@ -78,15 +82,29 @@ export class ListRequests {
   }
 }
 
+function dismissNotice(journal: Journal, id: string): void {
+  const notice = isOnPage(journal, id) && readQuestion(journal, id);
+  takeOffPage(journal, id);
+  if (notice) markCardSeen(journal, notice.thread);
+}
+
+/** A session's screen shows all that its thread has. */
+function markSessionAndThread(journal: Journal, id: string, last: number): void {
+  markSessionRead(journal, id, last);
+  const session = readSession(journal, id);
+  if (!session?.isShared || session.state === "busy" || unreadEndOf(journal, id) !== undefined) return;
+  markSeen(journal, session.thread, Number.MAX_SAFE_INTEGER);
+}
+
 /** Each mark names a notice, or a thread or session and the last of it that the person was shown. */
 export function clearMarks(journal: Journal, body: JsonObject): void {
   journal.transaction(() => {
     for (const mark of listAt(body, "marks").filter(isObject)) {
       const [notice, thread, session] = ["notice", "thread", "session"].map((key) => stringAt(mark, key));
-      if (notice) takeOffPage(journal, notice);
+      if (notice) dismissNotice(journal, notice);
       if (typeof mark.last !== "number") continue;
       if (thread) markSeen(journal, thread, mark.last);
-      if (session) markSessionRead(journal, session, mark.last);
+      if (session) markSessionAndThread(journal, session, mark.last);
     }
   });
 }

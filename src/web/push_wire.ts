@@ -21,3 +21,8 @@ export interface AlertSettings {
   /** Why the last push failed. */
   readonly problem?: string;
 }
+
+export interface StandingAlerts {
+  /** Of the alerts that are still worth a tap. */
+  readonly tags: readonly string[];
+}

@@ -13,6 +13,7 @@ import { lastAsk } from "../store/asks.ts";
 import { taskWithRef } from "../store/tasks.ts";
 import { runningCalls } from "../store/thread_contents.ts";
 import { markSeen } from "../store/thread_lists.ts";
+import { checkMayAllow, permissionsIn } from "./ask_action.ts";
 import type { PageContext } from "./page_context.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
 import type { ApplyResult, Said } from "./talk_wire.ts";
@@ -85,7 +86,9 @@ export async function discardWork(context: PageContext, body: JsonObject): Promi
 
 export async function retry(context: PageContext, body: JsonObject): Promise<void> {
   const [id, services] = [requiredText(body, "task"), await context.services()];
-  if ("task" in await retryTask(id, {}, services)) await retryFollowers(id, services);
+  const changes = { permissions: permissionsIn(body) };
+  await checkMayAllow(changes, services);
+  if ("task" in await retryTask(id, changes, services)) await retryFollowers(id, services);
 }
 
 /** The page's own word, since a stream looks open for minutes after a phone has lost its network. */

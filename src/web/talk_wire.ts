@@ -14,6 +14,8 @@ export interface CallEnding {
   readonly task?: string;
   /** Why it did not succeed. */
   readonly reason?: string;
+  /** The permissions with which a retry would get further, for a call that was blocked. */
+  readonly unblockedBy?: readonly string[];
   readonly warnings: readonly string[];
   readonly steps: number;
   /** A heading, and a line for each file. */

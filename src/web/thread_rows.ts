@@ -2,6 +2,7 @@
 
 import { outcomeWords } from "../base/outcome.ts";
 import { plainText } from "../base/text/plain_text.ts";
+import { ENDED_TASKS_THREAD } from "../calls/tasks/end_notice.ts";
 import type { Journal } from "../store/journal.ts";
 import { membersOf, openingOf, outcomeEndedBy, threadTitle } from "../store/thread_contents.ts";
 import { type Activity, allThreads, runningThreads } from "../store/thread_lists.ts";
@@ -37,7 +38,8 @@ export function threadRows(journal: Journal, threads: readonly Activity[]): Work
       who: plainText(agents.join(", ")),
       time: ts,
       last,
-      isUnread: unread !== undefined,
+      // Each ended task has a mark of its own.
+      isUnread: unread !== undefined && thread !== ENDED_TASKS_THREAD,
       ...badgeOf(journal, activity, running.get(thread)),
     };
   });

@@ -5,6 +5,7 @@ import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration } from "../base/text/times.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
+import { splitBlockedReason } from "../calls/call_permissions.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { readAsk } from "../store/asks.ts";
 import { countSteps, eventsBefore } from "../store/events.ts";
@@ -28,6 +29,8 @@ import { outputParts } from "./tool_parts.ts";
 import { shownText, type Transcript } from "./transcript.ts";
 
 const MESSAGES_A_PAGE = 40;
+/** The line by which the journal names a picture or a PDF of an ask. */
+const ATTACHED = /^\[context: (.{1,200}), (?:image|application)\/\w+, \d+ bytes\]$/gm;
 
 const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
   error: "error",
@@ -53,6 +56,8 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
   // A journal of format 7 has the reason only in the message. A check's output has a row of its own.
   const why = end.reason || message.text;
   const reason = check?.output ? why.replace(`\n${check.output}`, "") : why;
+  const task = readAsk(journal, call)?.task;
+  const blocked = task && outcome === "blocked" ? splitBlockedReason(reason) : undefined;
   const files = changesText(changes && { ...changes, worktree: undefined }, Infinity);
   return {
     seq: message.id,
@@ -62,8 +67,9 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
     parts: proseParts(shownText(reply ?? "")),
     ending: {
       call,
-      task: readAsk(journal, call)?.task,
-      reason: isAnswered ? undefined : shownText(reason),
+      task,
+      reason: isAnswered ? undefined : shownText(blocked?.words ?? reason),
+      unblockedBy: blocked?.levels,
       warnings: (warnings ?? []).map(shownText),
       steps: countSteps(journal, call) - (check ? 1 : 0),
       changes: plainText(files).split("\n").filter(Boolean).map((line) => line.trim().replace(/ {2,}/, "  ")),
@@ -81,7 +87,8 @@ function messageLine(journal: Journal, message: Message): PageLine {
   const name = isPerson ? "You" : sender;
   const labelled = kind === "reply" ? name : `${name} · ${kind === "human" ? "note" : kind}`;
   const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
-  const [role, text] = [ROLES[kind] ?? (isPerson ? "user" : "assistant"), shownText(message.text)];
+  const role = ROLES[kind] ?? (isPerson ? "user" : "assistant");
+  const text = shownText(kind === "ask" ? message.text.replace(ATTACHED, "Attached: $1") : message.text);
   return { seq, ts, role, who, ...role === "assistant" ? { parts: proseParts(text) } : { text } };
 }
 

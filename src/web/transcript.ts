@@ -3,6 +3,8 @@
 import { clip } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { userHome } from "../config/environment.ts";
+import { originLine } from "../decisions/request.ts";
+import type { QuestionOrigin } from "../store/question_request.ts";
 import type { PageContext } from "./page_context.ts";
 import type { LineBatch, PageLine, TalkFrame } from "./talk_wire.ts";
 
@@ -33,4 +35,10 @@ export function shownFolder({ hub }: PageContext, folder: string, host?: string)
   const home = userHome(hub.services.environment);
   if (host) return plainText(`${host}:${folder}`);
   return plainText(`${folder}/`.startsWith(`${home}/`) ? `~${folder.slice(home.length)}` : folder);
+}
+
+/** Who asks, and from where. */
+export function shownOrigin(context: PageContext, origin: QuestionOrigin): string {
+  const { cwd, host } = origin;
+  return originLine(cwd && host === Deno.hostname() ? { ...origin, cwd: shownFolder(context, cwd) } : origin);
 }

@@ -1,5 +1,6 @@
 // The recap as the rows of the first screen. Questions are cards there, and sessions have rows of their own.
 
+import { REPORTED_ERROR } from "../agents/outcome.ts";
 import { counted } from "../base/text/amounts.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
@@ -15,6 +16,7 @@ import { isActive, readTask, startOfLatestEnds, type Task } from "../store/tasks
 import { namedThreads, runningThreads } from "../store/thread_lists.ts";
 import { worktreesCalled } from "../store/worktrees.ts";
 import type { WorkRow, WorkSections } from "./list_wire.ts";
+import { gistOf } from "./prose_parts.ts";
 import { capitalised, threadRows } from "./thread_rows.ts";
 
 /** Earlier ones are under Threads. */
@@ -68,8 +70,10 @@ export function farWork(recap: Recap): WorkSections {
 }
 
 function detailOf(journal: Journal, task: Task): string | undefined {
+  const said = task.error?.includes(REPORTED_ERROR) && task.result.slice(-2000).trim().split("\n\n").at(-1);
+  if (said) return excerpt(plainText(said), ERROR_CHARACTERS);
   if (task.error) return excerpt(plainText(task.error.slice(0, 2000)), ERROR_CHARACTERS);
-  if (!isActive(task)) return titleOf(task.result).replace(/^#+ /, "");
+  if (!isActive(task)) return titleOf(gistOf(task.result));
   // The badge says "working" already.
   return titleOf(activityOf(journal, { task: task.id })?.doing ?? "").replace(/^working(?:, |$)/, "");
 }

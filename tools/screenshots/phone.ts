@@ -4,10 +4,16 @@ import { button, follow, openPhone, PAGE_URL } from "../../tests/support/browser
 import { claude, installLiveClaude, openLiveClaude } from "../../tests/support/live/claude.ts";
 import { startSession } from "../../tests/support/live_session.ts";
 import { Machine, ROOT } from "../../tests/support/machine.ts";
+import { makeGitProject } from "../../tests/support/mission_project.ts";
 import { startPairing } from "../../tests/support/pairing.ts";
 import { inTurn } from "../../tests/support/real_agents.ts";
 
-const IN_THE_DOCS = ["home-light", "permission-dark", "thread-light"];
+const IN_THE_DOCS = ["home-light", "permission-dark", "thread-light", "diff-dark"];
+const LOOKS = [
+  { look: "light", colorScheme: "light", width: 390, height: 844, fontSize: "" },
+  { look: "dark", colorScheme: "dark", width: 390, height: 844, fontSize: "" },
+  { look: "large", colorScheme: "light", width: 320, height: 700, fontSize: "150%" },
+] as const;
 const REVIEW = `Mostly. Two things would bite in production:
 
 | Step | Risk |
@@ -32,10 +38,15 @@ const [folder] = Deno.args;
 await using machine = new Machine("shop");
 machine.agents({
   codex: [`cat >/dev/null; cat "$HOME/review"`, { description: "Reviews and writes code" }],
+  builder: `cat >/dev/null; cp "$HOME/mended" total.ts; echo 'The total now rounds **once**, after tax.'`,
+  tests: "cat >/dev/null; echo 'The database refused the connection.' >&2; exit 1",
   vps: "cat >/dev/null; echo Rotated.",
 });
 machine.write("review", REVIEW);
 const total = machine.write("src/total.ts", `export function total(items, tax) {\n${BEFORE}\n}\n`);
+machine.write("project/total.ts", machine.read("src/total.ts"));
+machine.write("mended", machine.read("src/total.ts").replace(BEFORE, AFTER));
+await makeGitProject(machine);
 const mend = inTurn(...claude.edit(total, BEFORE, AFTER));
 await installLiveClaude(machine, (request) => request.tools.length > 0 ? mend(request) : { text: "A title" });
 const [{ link }, page] = await Promise.all([startPairing(machine, ["--url", PAGE_URL]), openPhone(machine)]);
@@ -51,13 +62,31 @@ function hideMachine([host, home]: string[]): void {
 }
 
 async function shoot(name: string): Promise<void> {
-  for (const colorScheme of ["light", "dark"] as const) {
-    if (!folder && !IN_THE_DOCS.includes(`${name}-${colorScheme}`)) continue;
+  // The first look comes last, so that the page is left in it.
+  for (const { look, colorScheme, width, height, fontSize } of LOOKS.toReversed()) {
+    if (!folder && !IN_THE_DOCS.includes(`${name}-${look}`)) continue;
     await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height });
+    await page.evaluate((size) => document.documentElement.style.fontSize = size, fontSize);
+    // Buttons that have just moved are dimmed.
+    await page.waitForFunction(() => !document.querySelector(":is(.card, .note) button:disabled"));
     await page.evaluate(hideMachine, [Deno.hostname(), machine.home]);
-    const path = folder && `${folder}/${name}-${colorScheme}.png`;
-    shots.set(`${name}-${colorScheme}`, await page.screenshot({ path, animations: "disabled" }));
+    const path = folder && `${folder}/${name}-${look}.png`;
+    shots.set(`${name}-${look}`, await page.screenshot({ path, animations: "disabled" }));
   }
+}
+
+/** Saves the shots side by side. */
+async function saveSheet(path: string, names: string[], columns: number): Promise<void> {
+  const sheet = await page.context().browser()!.newPage();
+  const style = "width: 390px; border: 1px solid #888; border-radius: 24px";
+  const images = names.map((name) =>
+    `<img style="${style}" src="data:image/png;base64,${shots.get(name)!.toBase64()}">`
+  );
+  const grid =
+    `display: grid; grid-template-columns: repeat(${columns}, auto); gap: 23px; width: max-content`;
+  await sheet.setContent(`<body style="${grid}; margin: 0; padding: 16px">${images.join("")}`);
+  await sheet.locator("body").screenshot({ path, omitBackground: true });
 }
 
 await page.goto(link);
@@ -109,7 +138,32 @@ await button(page, "Send").click();
 await button(page, "Allow").click({ trial: true });
 await shoot("permission");
 await button(page, "Allow").click();
+await page.getByRole("log").getByText("Done.").waitFor();
+await shoot("session");
 await follow(page, "Back");
+
+await machine.ok(["send", "builder", "--worktree", "Round the total once"], { cwd: machine.path("project") });
+await machine.ok(["send", "tests", "Run the browser tests"]);
+await machine.ok(["human", "notify", "-t", "Migration finished", "-m", "All **41** tables have moved."]);
+await follow(page, "Home");
+await page.getByText("Not applied").waitFor();
+await page.getByText("Failed", { exact: true }).waitFor();
+await shoot("finished");
+await button(page, "Dismiss").click();
+await follow(page, "Run the browser tests");
+await button(page, "Retry").waitFor();
+await shoot("failure");
+await follow(page, "Back");
+await follow(page, "Round the total");
+await page.getByText("Diff", { exact: true }).click();
+await page.locator(".runs .added").waitFor();
+await shoot("diff");
+await follow(page, "Back");
+await follow(page, "Threads");
+await page.getByRole("searchbox").fill("lock");
+await page.getByRole("link", { name: /Is this migration.*lock/i }).waitFor();
+await shoot("search");
+await page.getByRole("searchbox").fill("");
 
 await machine.ok([
   "vps",
@@ -118,7 +172,8 @@ await machine.ok([
   "Rotate the logs, and delete those older than a month",
 ]);
 await follow(page, "Home");
-await button(page, "Approve").click({ trial: true });
+await button(page, "Approve").waitFor();
+await page.getByRole("main").evaluate((main) => main.scrollTop = 0);
 await shoot("approval");
 await follow(page, "Settings");
 await page.getByText("Paired as").waitFor();
@@ -129,10 +184,7 @@ await machine.ok(["daemon", "stop"]);
 await page.getByText("Not connected").waitFor();
 await shoot("threads");
 
-const sheet = await page.context().browser()!.newPage({ viewport: { width: 1254, height: 878 } });
-const style = "width: 390px; border: 1px solid #888; border-radius: 24px";
-const images = IN_THE_DOCS.map((name) =>
-  `<img style="${style}" src="data:image/png;base64,${shots.get(name)!.toBase64()}">`
-);
-await sheet.setContent(`<body style="display: flex; gap: 23px; margin: 16px">${images.join("")}`);
-await sheet.screenshot({ path: `${ROOT}/docs/phone.png`, omitBackground: true });
+await saveSheet(`${ROOT}/docs/phone.png`, IN_THE_DOCS, IN_THE_DOCS.length);
+for (const { look } of folder ? LOOKS : []) {
+  await saveSheet(`${folder}/all-${look}.png`, [...shots.keys()].filter((name) => name.endsWith(look)), 6);
+}

@@ -1,6 +1,6 @@
 // What the items and errors of Codex's app server mean.
 
-import { isObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { isObject, listAt, parseObject, stringAt, valueAt } from "../../base/text/json.ts";
 import { textOfContent } from "./event_format.ts";
 import { BROKE_OFF, CUT_OFF, failureKind, FILTERED, IN_A_LOOP, type Reading } from "./reader.ts";
 
@@ -97,5 +97,7 @@ export function readFailure(error: unknown, answer: string): Reading {
   if (failure === "error" && answer && words.startsWith("stream disconnected")) {
     return { text: answer, ...BROKE_OFF };
   }
-  return { text: [answer, words].filter(Boolean).join("\n\n"), failure };
+  // Of a request that the API refuses, Codex passes on the whole body.
+  const said = stringAt(parseObject(words), "error", "message") || words;
+  return { text: [answer, said].filter(Boolean).join("\n\n"), failure };
 }

@@ -146,9 +146,17 @@ class BlockReader {
     return isAlone && RULE.test(line) && this.#add({ kind: "rule" });
   }
 
+  /** A script's comment stands right at its code, and a command that is commented out has no capital. */
+  #isTitle(text: string): boolean {
+    const next = this.lines[this.#at + 1] ?? "";
+    const isApart = !this.#open && (isBlank(next) || ITEM.test(next) || next.startsWith("## "));
+    return isApart && /^[\p{Lu}\p{Lo}](?!\w*=)/u.test(text);
+  }
+
   #heading(line: string): boolean {
-    const [marks, isKept] = HEADING.exec(line) ?? [];
+    const [marks, isSingle] = HEADING.exec(line) ?? [];
     if (!marks) return false;
+    const isKept = isSingle && !this.#isTitle(line.slice(marks.length));
     return this.#add({ kind: "heading", spans: this.spansOf(isKept ? line : line.slice(marks.length)) });
   }
 

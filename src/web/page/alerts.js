@@ -87,6 +87,13 @@ export function alertSettings() {
   return reconciling ??= reconcile().finally(() => reconciling = undefined);
 }
 
+/** Has the worker take away the alerts of what no longer waits. */
+export function tidyAlerts() {
+  navigator.serviceWorker?.getRegistration().then((found) => found?.active?.postMessage("tidy")).catch(
+    () => {},
+  );
+}
+
 /** Follows taps on alerts, and keeps the subscription good each time that the page comes back. */
 export function watchAlerts() {
   navigator.serviceWorker?.addEventListener("message", ({ data }) => location.hash = data.route);

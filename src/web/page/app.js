@@ -1,7 +1,7 @@
 // @ts-check
 /** @import { PageFrame, Me } from "../wire.ts" */
 
-import { watchAlerts } from "./alerts.js";
+import { tidyAlerts, watchAlerts } from "./alerts.js";
 import { post } from "./api.js";
 import { keepConnected } from "./connection.js";
 import { clearUnreachable } from "./dom.js";
@@ -51,6 +51,7 @@ export function start(me) {
       const marks = frames.filter(({ kind }) => kind === "unread");
       // If this fails, the next connection tells of the mark again.
       if (marks.length > 0) post("mark-read", { marks }).catch(() => {});
+      if (frames.some(({ kind }) => kind === "waiting")) tidyAlerts();
       reportShown();
     },
     onLost() {

@@ -12,6 +12,10 @@ function inlineView(inline) {
   if (typeof inline === "string") return inline;
   if (inline.kind === "code") return el("code", {}, inline.text);
   if (inline.kind === "strong") return holding(el("strong"), inline.inlines);
+  if (inline.kind === "emphasis") {
+    const mark = () => el("span", { className: "mark" }, inline.mark);
+    return el("em", {}, mark(), inline.text, mark());
+  }
   const { inlines, target, isAddress } = inline;
   const place = isAddress
     ? el("a", { href: target, target: "_blank", rel: "noopener noreferrer", dir: "ltr" }, target)

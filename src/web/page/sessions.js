@@ -92,6 +92,7 @@ export function sessionScreen(session) {
     footer: box.element,
     focus: talk.focus,
     draw(frames) {
+      const isOpening = talk.last() === 0;
       talk.draw(frames);
       for (const frame of frames) {
         if (frame.kind === "session") take(frame.state);
@@ -106,6 +107,8 @@ export function sessionScreen(session) {
         remark,
         !known ? unshared : draft.hidden && waiting.length === 0 ? WORDS[known.state][1] ?? "" : "",
       );
+      // A finished reply is read from its top.
+      if (isOpening && known?.state === "idle" && waiting.length === 0) talk.showLastLine();
     },
   };
 }

@@ -13,6 +13,13 @@ import { waitingIn } from "./state.js";
 import { workList } from "./steps.js";
 import { worktreeList } from "./worktrees.js";
 
+/** By permissions. @type {Record<string, string>} */
+const RETRIES = {
+  edit: "Retry, and let it edit files",
+  ask: "Retry, and ask me each time",
+  full: "Retry with full permissions",
+};
+
 /** @param {number} call */
 function callView(call) {
   const [work, doing] = [workList(call), el("p", { className: "doing detail" })];
@@ -73,9 +80,17 @@ export function threadScreen(thread) {
     const task = ending?.reason && ending.task;
     if (!task) return undefined;
     const { problem, run } = attempts();
-    const onclick = () => run(() => post("retry", { task }).then(talk.showEnd));
+    /** @param {string} label @param {string} [permissions] */
+    const retry = (label, permissions) =>
+      el(
+        "button",
+        { onclick: () => run(() => post("retry", { task, permissions }).then(talk.showEnd)) },
+        label,
+      );
+    const wider = (ending.unblockedBy ?? []).map((level) => retry(RETRIES[level], level));
     const hidden = !known?.retryable.includes(task);
-    retries.set(task, el("div", { hidden }, el("button", { onclick }, "Retry"), problem));
+    const plain = retry(wider.length > 0 ? "Retry as it was" : "Retry");
+    retries.set(task, el("div", { className: "retries", hidden }, ...wider, plain, problem));
     return retries.get(task);
   }
 

@@ -49,9 +49,27 @@ async function renew(given) {
   await post("alerts-on", { subscription, isRenewal: true });
 }
 
+/**
+ * Takes away the alerts of cards and sessions that no longer wait. No push can be sent only for this, since a browser
+ * ends the subscription of a worker that shows nothing.
+ * @param {string} [spared] The tag of an alert that has only just been shown.
+ */
+async function closeSettled(spared) {
+  const shown = (await worker.registration.getNotifications())
+    .filter(({ tag, data }) => tag !== spared && /^#\/(?:cards|sessions)\//.test(data));
+  if (shown.length === 0) return;
+  const { tags } = await post("alerts-standing", {}).catch(() => ({}));
+  for (const alert of shown) if (tags?.includes(alert.tag) === false) alert.close();
+}
+
 worker.oninstall = () => worker.skipWaiting();
 /** @param {PushEvent} event */
-worker.onpush = (event) => event.waitUntil(show(alertIn(event.data)));
+worker.onpush = (event) => {
+  const alert = alertIn(event.data);
+  event.waitUntil(show(alert).then(() => closeSettled(alert.tag)));
+};
+/** @param {ExtendableMessageEvent} event */
+worker.onmessage = (event) => event.waitUntil(closeSettled());
 /** @param {NotificationEvent} event */
 worker.onnotificationclick = (event) => event.waitUntil(openRoute(event.notification));
 /** @param {ExtendableEvent & { newSubscription: PushSubscription | null }} event */

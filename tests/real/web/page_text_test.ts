@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { anyMarkdown } from "../../support/any_markdown.ts";
-import { button, isTooWide, PAGE_URL, pairPhone } from "../../support/browser.ts";
+import { button, follow, isTooWide, PAGE_URL, pairPhone } from "../../support/browser.ts";
 import { runs } from "../../support/fuzzing.ts";
 import { shareClaude } from "../../support/live/shared_claude.ts";
 import { startSession } from "../../support/live_session.ts";
@@ -60,8 +60,12 @@ Deno.test(
     );
     for (const words of ["price399", "price8 = 80", "seq 1500"]) {
       const allow = button(page.getByRole("article").filter({ hasText: words }), "Allow");
-      await allow.click();
-      await allow.waitFor({ state: "detached" });
+      await allow.waitFor();
+      // A card that moves just as it is tapped ignores the tap.
+      await until("it is allowed", async () => {
+        await allow.click({ timeout: 1000 }).catch(() => {});
+        return await allow.count() === 0;
+      });
     }
     const log = page.getByRole("log");
     const reply = log.locator(".line").filter({ hasText: "That is all." });
@@ -72,7 +76,7 @@ Deno.test(
       await reply.getByRole("link", { name: "https://a.example/x_y" }).getAttribute("href"),
       "https://a.example/x_y",
     );
-    assert.deepEqual(await reply.locator(".item .marker").allInnerTexts(), ["1.", "-", "2."]);
+    assert.deepEqual(await reply.locator(".item .marker").allInnerTexts(), ["1.", "◦", "2."]);
     assert.equal(await reply.locator("blockquote").innerText(), "The sum is off by a cent.");
     assert.equal(await reply.getByRole("cell").nth(3).innerText(), "a|b");
     assert.ok(await reply.locator("pre").evaluate((pre) => pre.scrollWidth > pre.clientWidth));
@@ -82,8 +86,8 @@ Deno.test(
     const clipboard = await page.evaluateHandle(() => navigator.clipboard);
     const pasted = () => clipboard.evaluate((at) => at.readText());
     await button(reply, "Copy").click();
-    await button(reply, "Copied").waitFor();
-    assert.equal(await pasted(), CODE);
+    // The button says "Copied" too briefly for a busy machine to see it.
+    await until("the code is copied", async () => await pasted() === CODE);
 
     const open = async (line: string) => {
       const step = log.locator("details.step").filter({ has: page.locator("summary", { hasText: line }) });
@@ -96,8 +100,7 @@ Deno.test(
     // A page without https has no such object.
     await page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
     await button(write.locator(".whole-file"), "Copy").click();
-    await button(write, "Copied").waitFor();
-    assert.equal(await pasted(), FILE);
+    await until("the file is copied", async () => await pasted() === FILE);
     await write.locator("summary").click();
 
     const edit = await open("Edit prices.ts");
@@ -120,6 +123,18 @@ Deno.test(
     await failure.getByRole("button", { name: /earlier lines/ }).click();
     assert.match(await failure.locator(".output pre").innerText(), /\n1\n2\n/);
     assert.equal(await isTooWide(page), false);
+
+    await follow(page, "Back");
+    await page.getByRole("link", { name: /What changed I ran rm -rf build\/\*\*\/tmp .* and fixed total/ })
+      .waitFor();
+    await page.setViewportSize({ width: 320, height: 500 });
+    await page.getByRole("link", { name: /What changed/ }).click();
+    await reply.waitFor();
+    assert.ok((await reply.boundingBox())!.y > 0, "a long reply opens at its top");
+    await until(
+      "the session's thread is read",
+      () => machine.query("SELECT 1 FROM thread_activity WHERE unread").length === 0,
+    );
   },
 );
 
@@ -187,7 +202,7 @@ Deno.test(
       hasRun: "ran" in globalThis,
     }));
     const inert =
-      /^(?:p|h3|div|span|strong|code|a|hr|blockquote|table|thead|tbody|tr|th|td|figure|figcaption|pre|button)$/;
+      /^(?:p|h3|div|span|strong|em|code|a|hr|blockquote|table|thead|tbody|tr|th|td|figure|figcaption|pre|button)$/;
     assert.deepEqual([tags.filter((tag) => !inert.test(tag)), hasRun], [[], false]);
     assert.ok(links.length > 0 && links.every(([href, text]) => href === text && /^https:\/\//.test(href!)));
     assert.deepEqual(requests.filter((url) => !url.startsWith(PAGE_URL)), []);

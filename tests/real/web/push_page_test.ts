@@ -128,6 +128,8 @@ Deno.test(
       assert.equal(notice.title, "An agent has a notice for you");
       await button(page, "Yes").click();
       await endsWith(asker, 0, "Yes\n");
+      const unread = () => machine.query("SELECT kind FROM thread_activity JOIN messages ON id = unread");
+      await until("its thread is read", () => unread().every(({ kind }) => kind !== "question"));
       await page.goto(`${PAGE_URL}#/threads`);
       await receive(page, notice);
       await tapAlert(page, notice);
@@ -171,6 +173,28 @@ Deno.test(
       await button(page, "No").click();
       await endsWith(asker, 0, "No\n");
     });
+
+    await t.step(
+      "the alert of a question that was answered elsewhere goes at the next push or look",
+      async () => {
+        const shown = () =>
+          page.context().serviceWorkers()[0].evaluate(async () =>
+            (await registration.getNotifications()).map(({ title }) => title).filter((title) =>
+              /\?$/.test(title)
+            ).join()
+          );
+        await page.goto("about:blank");
+        for (const title of ["First?", "Second?"]) {
+          const asker = startAsking(machine, title);
+          await receive(page, await inbox.next());
+          await until(`only ${title} is shown`, async () => await shown() === title);
+          asker.kill();
+          await asker.done;
+        }
+        await page.goto(PAGE_URL);
+        await until("none is shown", async () => await shown() === "");
+      },
+    );
 
     await t.step("the worker and the page each renew a subscription that has changed", async () => {
       const known = inbox.subscription.endpoint;

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
+import { png } from "../../support/attachments.ts";
 import { button, follow, isTooWide, pairPhone, transcript } from "../../support/browser.ts";
 import { CuedModel } from "../../support/live/cued_model.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { inProject, makeGitProject } from "../../support/mission_project.ts";
+import type { Script } from "../../support/model_server.ts";
 import { pairClient } from "../../support/pairing.ts";
 import { needs } from "../../support/programs.ts";
 import { REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
@@ -164,6 +166,56 @@ Deno.test(
       return await page.getByRole("log").getByText("Fix the cart").count();
     });
     assert.deepEqual((await transcript(page)).slice(2), notes);
+  },
+);
+
+Deno.test(
+  "real Codex's failure says why, and its blocked edit is retried with permission, on a small screen with large text",
+  needs("codex", "chromium", "tmux"),
+  async () => {
+    await using machine = new Machine();
+    await makeGitProject(machine);
+    let script: Script = () => ({ status: 400, message: "The model gpt-x is not available" });
+    setUpRealAgent("codex", machine, (request) => script(request));
+    machine.configure({ agents: { codex: { preset: "codex" } } });
+    const page = await pairPhone(machine);
+    await page.setViewportSize({ width: 320, height: 700 });
+    await page.evaluate(() => document.documentElement.style.fontSize = "150%");
+    const cutLabels = () =>
+      page.locator("nav a, footer button:visible, h1").evaluateAll((all) =>
+        all.filter((at) => at.scrollWidth > at.clientWidth || at.clientHeight > 90).map((at) =>
+          at.textContent
+        )
+      );
+    await follow(page, "Ask");
+    await page.getByLabel("Message").waitFor();
+    assert.deepEqual(await cutLabels(), []);
+    await follow(page, "Home");
+    await machine.ok(["human", "notify", "-t", "Backed up"]);
+    await page.getByText(/^From agent on \S+ in ~$/).waitFor();
+    await button(page, "Dismiss").click();
+    await until(
+      "its thread is read",
+      () => machine.query("SELECT 1 FROM thread_activity WHERE unread").length === 0,
+    );
+
+    machine.write("project/shot.png", png());
+    await machine.ok(["send", "codex", "--context", "shot.png", "Note it"], { cwd: machine.path("project") });
+    await page.getByRole("link", { name: /Failed The model gpt-x is not available codex/ }).click();
+    await page.getByText(/Note it\sAttached: shot\.png$/).waitFor();
+    const edit = REAL_AGENTS.codex.write("NOTES", "Noted");
+    let turns = 0;
+    const held = Promise.withResolvers<void>();
+    script = () => held.promise.then(() => turns++ % 2 === 0 ? edit : { text: "Done." });
+    await button(page, "Retry").click();
+    await button(page, "Queue").waitFor();
+    assert.deepEqual(await cutLabels(), []);
+    held.resolve();
+    await button(page, "Retry, and let it edit files").waitFor();
+    assert.doesNotMatch(await page.locator(".reason").last().innerText(), /--permissions/);
+    assert.ok(!machine.has("project/NOTES") && !await isTooWide(page));
+    await button(page, "Retry, and let it edit files").click();
+    await page.getByRole("log").getByText("A NOTES +1").waitFor();
   },
 );
 

@@ -16,6 +16,7 @@ Deno.test("any agent's tool call is one short line, with paths relative to the c
     ["Read", { file_path: "/home/u/shopping/list" }, "Read /home/u/shopping/list"],
     ["write", { content: "x", filePath: "/home/u/shop/a b.txt" }, "Write a b.txt"],
     ["Grep", { pattern: "TODO", path: "/home/u/shop" }, "Grep TODO in ."],
+    ["AskUserQuestion", { questions: [{ question: "Which one?" }] }, "AskUserQuestion Which one?"],
     ["Bash", { command: "cd /home/u/shop && npm test", description: "Tests" }, "Bash npm test"],
     [
       "Bash",

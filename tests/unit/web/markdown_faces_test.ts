@@ -8,7 +8,7 @@ import { openContentOf } from "../../../src/messengers/discord/content.ts";
 import { inertMarkdown as forDiscord, literal, quoted } from "../../../src/messengers/discord/markup.ts";
 import { outgoingText } from "../../../src/messengers/telegram/outgoing_messages.ts";
 import { inertMarkdown as forTelegram } from "../../../src/messengers/telegram/styled_text.ts";
-import { ProseDraft, proseParts } from "../../../src/web/prose_parts.ts";
+import { gistOf, ProseDraft, proseParts } from "../../../src/web/prose_parts.ts";
 import { anyMarkdown } from "../../support/any_markdown.ts";
 import { outgoingWith } from "../../support/discord/bench.ts";
 import { chunkings, runs } from "../../support/fuzzing.ts";
@@ -19,6 +19,7 @@ function onPage(node): string {
   if (typeof node === "string") return node;
   if (Array.isArray(node)) return node.map(onPage).join("");
   if (node.isAddress) assert.match(node.target, /^https?:\/\/[\w.-]+(?:[:/?#]|$)/);
+  if (node.mark) return node.mark + node.text + node.mark;
   const shown = [node.marker, node.label, node.text, node.inlines, node.target, node.parts, node.rows];
   return onPage(shown.filter(Boolean));
 }
@@ -128,6 +129,24 @@ Deno.test("headings, links, lists, quotations, tables and fences are drawn", () 
     "**Plan**\nSee the docs (<https://a.dev/x>).\n\n1\\. **Run** `a_b`\n  \\- then this\n\n▎It said so.\n\n" +
       `\`\`\`\n${table}\n\`\`\`\n\nts title="a.ts"\n\`\`\`ts\nlet a;\n\`\`\`\nDone.`,
   );
+});
+
+Deno.test("the page draws bullets, titles and emphasis, and keeps what may be a diff, a comment or a glob", () => {
+  const markers = (markdown: string) => proseParts(markdown).map(({ marker }) => marker).join(" ");
+  assert.equal(markers("- a\n  * b\n- [x] c\n- [ ] d\n1. e"), "• ◦ ☑ ☐ 1.");
+  assert.equal(markers("- old\n+ new"), "- +");
+  for (const show of Object.values(FACES)) {
+    assert.match(show("# The plan\n\nFirst this."), /^The plan/);
+    for (const comment of ["# Install it\nnpm ci", "# rm -rf build\n\nmake", "# PORT=80"]) {
+      assert.match(show(comment), /^# /);
+    }
+  }
+  const stressed = (markdown: string) =>
+    proseParts(markdown)[0].inlines.flatMap(({ mark, text }) => mark ? text : []);
+  assert.deepEqual(stressed("It is *not yet* done (_really_), *no*."), ["not yet", "really", "no"]);
+  assert.deepEqual(stressed("a*b*c *.ts *a*.js src/*x* __init__ _a_b_ 2 * x * 3"), []);
+  assert.equal(FACES.page("rm *test* _build_"), "rm *test* _build_");
+  assert.equal(gistOf("## Done\nIt is **in** `a/**/b`"), "Done\nIt is in a/**/b");
 });
 
 Deno.test("code that Telegram gets in several messages is code in each", () => {

@@ -11,7 +11,7 @@ import { type PageItem, pageItems } from "../store/push_subscriptions.ts";
 import { readQuestion } from "../store/questions.ts";
 import { type ToldEnds, toldEnds } from "../store/task_notices.ts";
 import { readTask } from "../store/tasks.ts";
-import type { PushedAlert } from "../web/push_wire.ts";
+import type { PushedAlert } from "./push_wire.ts";
 
 /** For how long a notice is worth a push, and the longest that a push waits for a phone that is off. */
 const DAY_SECONDS = 86_400;
