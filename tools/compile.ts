@@ -1,4 +1,4 @@
-import { ENGINE_FLAG } from "../src/runner/self.ts";
+import { HEAP_FLAGS } from "../src/runner/self.ts";
 import { runDeno } from "./run_deno.ts";
 
 /** Every target of a release, with Node's name for its system. */
@@ -14,7 +14,7 @@ export const TARGETS: Readonly<Record<string, "linux" | "darwin" | "win32">> = {
  * A compiled program would keep its code cache under a fixed name in the temporary folder, and run it whoever
  * wrote it. That cache never holds a lazy chunk either. Without one, it is quickest to compile only what runs.
  */
-const UNCACHED_FLAGS = ["--no-code-cache", ENGINE_FLAG.replace("--no-lazy,", "")];
+const UNCACHED_FLAGS = ["--no-code-cache", `--v8-flags=${HEAP_FLAGS}`];
 
 export function programName(target: string): string {
   return TARGETS[target] === "win32" ? "hail.exe" : "hail";

@@ -9,11 +9,8 @@ const PERMISSION_FLAGS = [
   ...Object.keys(manifest.permissions.hail).map((name) => `--allow-${name}`),
 ];
 
-/**
- * Compiling every function at once puts them all in the code cache, which later starts then use. A young heap
- * of fixed size saves collections at start-up, and stays small when an agent floods hail with output.
- */
-export const ENGINE_FLAG = "--v8-flags=--no-lazy,--min-semi-space-size=4,--max-semi-space-size=4";
+/** A young heap of fixed size saves collections at start-up, and stays small when an agent floods hail. */
+export const HEAP_FLAGS = "--min-semi-space-size=4,--max-semi-space-size=4";
 
 /** The flags for running the bundle, which must not pick up a Deno project that it is called from. */
 export const BUNDLE_FLAGS: readonly string[] = [
@@ -23,7 +20,8 @@ export const BUNDLE_FLAGS: readonly string[] = [
   "--no-remote",
   // Otherwise each lazy import erases the terminal's current line, to make room for a progress bar.
   "--quiet",
-  ENGINE_FLAG,
+  // Compiling every function at once puts them all in the user's code cache, which later starts then use.
+  `--v8-flags=--no-lazy,${HEAP_FLAGS}`,
   ...PERMISSION_FLAGS,
 ];
 

@@ -5,7 +5,7 @@ import manifest from "../../deno.json" with { type: "json" };
 import { ASSET_SUFFIX } from "../../tools/stage_package.ts";
 import { INSTALLER, succeeds } from "../support/archives.ts";
 import { assets, buildVariables, copyCheckout } from "../support/checkout.ts";
-import { installLiveClaude, openLiveClaude } from "../support/live/claude.ts";
+import { installLiveClaude, MOD, openLiveClaude } from "../support/live/claude.ts";
 import { installLivePi, openLivePi } from "../support/live_pi.ts";
 import { Machine, ROOT } from "../support/machine.ts";
 import { speakMcp } from "../support/mcp.ts";
@@ -112,6 +112,7 @@ for (const [way, get] of Object.entries({ "an archive": fromArchive, "a git URL"
       const script = inTurn({ text: "It is 42." });
       await installLiveClaude(machine, script);
       await installLivePi(machine, script);
+      assert.equal(JSON.parse(machine.read(`${MOD}/.claude-plugin/plugin.json`)).version, manifest.version);
       assert.equal(await machine.ok(["claude", "What is 6 × 7?"]), "It is 42.");
 
       await machine.ok(["daemon", "start"]);
