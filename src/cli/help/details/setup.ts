@@ -4,7 +4,15 @@ const USUAL_TOOLS = { "--tools": "the set named default" };
 
 export const SETUP_DETAILS: Readonly<Record<string, CommandDetails>> = {
   "telegram": { examples: ["hail telegram test"] },
-  "daemon": { examples: ["hail daemon status", "# After an upgrade", "hail daemon restart"] },
+  "daemon": {
+    examples: [
+      "hail daemon status",
+      "# Keep it running, also after a reboot",
+      "hail daemon install",
+      "# After an upgrade",
+      "hail daemon restart",
+    ],
+  },
   "pair": { examples: ["hail pair --url https://laptop.tail1234.ts.net"] },
   "devices": { examples: ["hail devices", "hail devices revoke d-3f9c01d2"] },
   "demo": { examples: ["hail demo"] },
