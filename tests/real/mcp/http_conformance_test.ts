@@ -5,7 +5,7 @@ import { startServe } from "../../support/http_server.ts";
 import { Machine } from "../../support/machine.ts";
 import { locate, needs } from "../../support/programs.ts";
 
-/** docs/serve.md says why the others do not apply. */
+/** The other 27 need the suite's own test tools, or resources, prompts, completion or logging. */
 const SCENARIOS = [
   "server-initialize",
   "ping",
