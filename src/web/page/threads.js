@@ -7,7 +7,7 @@ import { post } from "./api.js";
 import { cardList } from "./cards.js";
 import { composer } from "./composer.js";
 import { conversation } from "./conversation.js";
-import { arrange, attempts, el, fill, setText } from "./dom.js";
+import { arrange, attempts, el, fill, setText, tapGuard } from "./dom.js";
 import { emptyNote } from "./rows.js";
 import { waitingIn } from "./state.js";
 import { workList } from "./steps.js";
@@ -87,10 +87,13 @@ export function threadScreen(thread) {
         { onclick: () => run(() => post("retry", { task, permissions }).then(talk.showEnd)) },
         label,
       );
-    const wider = (ending.unblockedBy ?? []).map((level) => retry(RETRIES[level], level));
+    // Full permissions are one tap away only where nothing less would help.
+    const levels = (ending.unblockedBy ?? []).filter((level, i) => level !== "full" || i === 0);
+    const wider = levels.map((level) => retry(RETRIES[level], level));
     const hidden = !known?.retryable.includes(task);
     const plain = retry(wider.length > 0 ? "Retry as it was" : "Retry");
     retries.set(task, el("div", { className: "retries", hidden }, ...wider, plain, problem));
+    tapGuard((isHeld) => wider.forEach((button) => button.disabled = isHeld))();
     return retries.get(task);
   }
 

@@ -212,7 +212,7 @@ Deno.test(
     assert.deepEqual(await cutLabels(), []);
     held.resolve();
     await button(page, "Retry, and let it edit files").waitFor();
-    assert.doesNotMatch(await page.locator(".reason").last().innerText(), /--permissions/);
+    assert.doesNotMatch(await page.locator(".reason").last().innerText(), /--permissions|full permissions/);
     assert.ok(!machine.has("project/NOTES") && !await isTooWide(page));
     await button(page, "Retry, and let it edit files").click();
     await page.getByRole("log").getByText("A NOTES +1").waitFor();
