@@ -147,6 +147,7 @@ export class Link implements SessionReports {
       this.#setDraft("");
       this.#hailCalls.clear();
       this.prompts.loseSight();
+      this.#mirror.forgetPast();
       this.#dialogs.withdrawAll("its session is no longer shared");
     }
     const before = this.session;

@@ -36,6 +36,12 @@ export class SessionMirror {
     addToOutbox(this.journal, { thread, heading, content: event.text });
   }
 
+  /** For a session that is no longer shared, of which nothing more may be posted. */
+  forgetPast(): void {
+    this.#past = [];
+    this.#leftOut = 0;
+  }
+
   /** True if there was something to post. */
   postPast(): boolean {
     const [past, leftOut, { name, thread }] = [this.#past.splice(0), this.#leftOut, this.session];

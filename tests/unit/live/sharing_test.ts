@@ -171,3 +171,19 @@ Deno.test("a part of a session's name never means another session, whose id star
   assert.equal(await machine.ok(["sessions", "share", "claude-2"]), "shop/claude-2 is shared.");
   assert.deepEqual(sessions.map(({ row }) => row().isShared), [false, true]);
 });
+
+Deno.test("a session that is unshared in the middle of catching up posts none of its past", async () => {
+  await using machine = await HubMachine.start();
+  const reports = machine.daemon.hub.join(
+    { id: "a", instance: "a", program: "claude", dir: "shop", status: "idle", since: 0, share: true },
+    { share() {}, prompt: () => Promise.resolve(undefined), stop() {}, close() {} },
+  );
+  await Promise.resolve();
+  reports.message([{ kind: "prompt", text: "An earlier prompt" }], 1);
+  reports.choose(false);
+  reports.leave("ended");
+  assert.deepEqual([machine.query("SELECT 1 FROM events").length, machine.query("SELECT * FROM outbox")], [
+    1,
+    [],
+  ]);
+});
