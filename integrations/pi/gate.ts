@@ -63,8 +63,9 @@ export async function gate(
   const { toolName } = call;
   const tools = chosenTools(settingsPath);
   // A typing mistake must not open the gate.
-  if (!tools) warnOnce(context, `every tool asks until ${settingsPath} reads like {"ask": ["bash"]}.`);
-  else if (!tools.includes(toolName) && !tools.includes("*")) return undefined;
+  if (!tools) {
+    warnOnce(context, `every tool asks until ${settingsPath} reads like {"ask": ["bash"]}, in UTF-8.`);
+  } else if (!tools.includes(toolName) && !tools.includes("*")) return undefined;
 
   const ask = {
     requestId: randomUUID(),

@@ -149,7 +149,7 @@ Deno.test("--approvals outlasts a plain install, and goes with the mod", needs("
   const doctor = async () => (await machine.hail(["doctor"])).stdout;
   assert.match(await doctor(), /ok +approvals:claude-code/);
   const installed = machine.read(SETTINGS);
-  machine.write(SETTINGS, installed.replace("{", '{"disableAllHooks": true,'));
+  machine.write(SETTINGS, installed.replace("{", '\ufeff{"disableAllHooks": true,'));
   Deno.removeSync(machine.path(`${MOD}/approvals`));
   const complaints = await doctor();
   assert.match(complaints, /approvals:claude-code.*is gone.*--approvals/);

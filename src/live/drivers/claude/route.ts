@@ -1,4 +1,5 @@
 import { statOrNothing } from "../../../base/files.ts";
+import { decodeLossily } from "../../../base/text/encoding.ts";
 import { parseObject } from "../../../base/text/json.ts";
 import { claudeFolder, modFolder } from "../../../config/claude_code.ts";
 import type { RouteCheck } from "../../route_check.ts";
@@ -9,7 +10,8 @@ const MANAGED_FOLDER = Deno.build.os === "darwin"
   : "/etc/claude-code";
 
 async function isSetIn(path: string, setting: string): Promise<boolean> {
-  return parseObject(await Deno.readTextFile(path).catch(() => ""))?.[setting] === true;
+  const text = await Deno.readFile(path).then(decodeLossily, () => "");
+  return parseObject(text)?.[setting] === true;
 }
 
 export const checkClaudeRoute: RouteCheck = async ({ environment, versionBefore }) => {
