@@ -25,9 +25,16 @@ export interface LivePrompt extends Omit<SessionPrompt, "id"> {
   readonly ref?: string;
 }
 
-export function unconfirmed(name: string): HailError {
+function unconfirmed(name: string): HailError {
   const advice = "Look whether it arrived before you send it again.";
   return new HailError("temporary", `${name} did not confirm the prompt. ${advice}`);
+}
+
+/** Whether the session has taken a prompt with this `ref`. Throws if one was sent, and its fate is not known. */
+export function wasTaken(journal: Journal, ref: string | undefined, name: string): boolean {
+  const earlier = ref === undefined ? undefined : sentPrompt(journal, ref);
+  if (earlier && !earlier.isTaken) throw unconfirmed(name);
+  return earlier !== undefined;
 }
 
 function refusalError(name: string, { isBusy, reason }: PromptRefusal): PromptRefused {
@@ -58,9 +65,7 @@ export class Prompts {
   async send(prompt: LivePrompt): Promise<void> {
     const { session: { id: session, name }, isWorking, driver, journal } = this.link;
     const { id = randomHex(16), ref, ...rest } = prompt;
-    const earlier = ref === undefined ? undefined : sentPrompt(journal, ref);
-    if (earlier?.isTaken) return;
-    if (earlier) throw unconfirmed(name);
+    if (wasTaken(journal, ref, name)) return;
     if (prompt.ifBusy === "refuse" && (isWorking || this.#unconfirmed > 0)) {
       throw refusalError(name, { isBusy: true, reason: "" });
     }

@@ -6,12 +6,12 @@ import { submit } from "../calls/submit.ts";
 import { LIVE_PREFIX, PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { endCall, endWithError, endWithReply } from "../store/calls.ts";
-import { type LiveSession, sentPrompt } from "../store/live_sessions.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
 import { lastMessageId } from "../store/messages.ts";
 import { markSeen } from "../store/thread_lists.ts";
 import type { SessionPrompt } from "./driver.ts";
 import type { SessionControls } from "./hub.ts";
-import { PromptRefused, unconfirmed } from "./prompts.ts";
+import { PromptRefused, wasTaken } from "./prompts.ts";
 
 export interface TypedPrompt {
   readonly message: string;
@@ -33,9 +33,7 @@ export async function submitTypedPrompt(
   services: Services,
 ): Promise<void> {
   const journal = services.journal();
-  const earlier = ref === undefined ? undefined : sentPrompt(journal, ref);
-  if (earlier?.isTaken) return;
-  if (earlier) throw unconfirmed(name);
+  if (wasTaken(journal, ref, name)) return;
   const asTypedPrompt: Start<void> = async (routes, services) => {
     const admission = tryToAdmit(routes, entryOf(routes[0].request), services);
     if (admission instanceof HailError) throw admission;

@@ -3,6 +3,7 @@
 import { isObject, type JsonObject, listAt, stringAt } from "../../base/text/json.ts";
 import { type AgentQuestion, DENIAL, NO_ANSWER, type Permissions } from "../permissions.ts";
 import { toolLabel } from "./event_format.ts";
+import { optionsOf } from "./question_options.ts";
 
 export interface PersonsReply {
   /** The request's suggestions are never sent back, since they would save a rule. */
@@ -31,11 +32,12 @@ async function answerQuestions(input: JsonObject, ask: AskQuestion): Promise<Per
   const answers: [string, string][] = [];
   for (const question of listAt(input, "questions").filter(isObject)) {
     const title = stringAt(question, "question") ?? "";
-    const options = listAt(question, "options").flatMap((option) => {
-      const label = stringAt(option, "label");
-      return label ? { label, description: stringAt(option, "description") } : [];
+
+    const answer = await ask({
+      title,
+      options: optionsOf(question),
+      allowsSeveral: question.multiSelect === true,
     });
-    const answer = await ask({ title, options, allowsSeveral: question.multiSelect === true });
     if (!answer?.trim()) {
       const given = answers.map(([title, answer]) => `To "${title}" the user answered: ${answer}`);
       return deny([...given, given.length > 0 ? `To "${title}": ${NO_ANSWER}` : NO_ANSWER].join("\n"));

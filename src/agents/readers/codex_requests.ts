@@ -2,6 +2,7 @@
 
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { type AgentQuestion, NO_ANSWER, type Permissions } from "../permissions.ts";
+import { optionsOf } from "./question_options.ts";
 
 export interface CodexApproval {
   readonly tool: string;
@@ -73,13 +74,7 @@ export function approvalOf(method: string, params: unknown, item: unknown): Code
 }
 
 export function questionOf(asked: unknown): AgentQuestion {
-  return {
-    title: stringAt(asked, "question") ?? "",
-    options: listAt(asked, "options").map((option) => ({
-      label: stringAt(option, "label") ?? "",
-      description: stringAt(option, "description"),
-    })),
-  };
+  return { title: stringAt(asked, "question") ?? "", options: optionsOf(asked) };
 }
 
 /** Once one question gets no answer, the rest are not put. Nor is one for a secret, which the journal would keep. */

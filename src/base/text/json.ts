@@ -18,6 +18,12 @@ export function stringAt(value: unknown, ...keys: string[]): string | undefined 
   return typeof found === "string" ? found : undefined;
 }
 
+/** A whole number that is not negative. */
+export function countAt(value: unknown, ...keys: string[]): number | undefined {
+  const found = valueAt(value, ...keys);
+  return typeof found === "number" && Number.isSafeInteger(found) && found >= 0 ? found : undefined;
+}
+
 export function listAt(value: unknown, ...keys: string[]): readonly unknown[] {
   const found = valueAt(value, ...keys);
   return Array.isArray(found) ? found : [];

@@ -11,6 +11,8 @@ import type {
   SessionPrompt,
   SessionReports,
 } from "../../driver.ts";
+import { OpenDialogs } from "../open_dialogs.ts";
+import { PendingVerdicts } from "../verdicts.ts";
 import { EntryReader } from "./entries.ts";
 import type { ModJoin, ModReport } from "./requests.ts";
 
@@ -39,8 +41,8 @@ export class ClaudeSession implements SessionDriver {
   /** Ends the wait for orders, while there is one. */
   #wake?: () => void;
   #heardAt = performance.now();
-  readonly #verdicts = new Map<string, PromiseWithResolvers<PromptRefusal | undefined>>();
-  readonly #dialogs = new Map<string, AbortController>();
+  readonly #verdicts: PendingVerdicts;
+  readonly #dialogs = new OpenDialogs();
 
   constructor(
     { conversation, pid, started, dir, tmux, status, share }: ModJoin,
@@ -53,6 +55,7 @@ export class ClaudeSession implements SessionDriver {
     this.#pid = processExists(pid) ? pid : undefined;
     const found = { id, instance, program: "claude", pid: this.#pid, dir, tmux, status, since: 0 };
     this.#reports = host.join(found, this);
+    this.#verdicts = new PendingVerdicts(this.#reports);
     if (share !== undefined) this.#reports.choose(share);
   }
 
@@ -67,7 +70,7 @@ export class ClaudeSession implements SessionDriver {
     this.#reader = new EntryReader();
     this.#readUpTo = 0;
     // The mod sends them again.
-    this.#closeDialogs([]);
+    this.#dialogs.closeAll();
     this.#wake?.();
   }
 
@@ -77,8 +80,7 @@ export class ClaudeSession implements SessionDriver {
   }
 
   async prompt({ id, text, ifBusy, isPersons }: SessionPrompt): Promise<PromptRefusal | undefined> {
-    const verdict = Promise.withResolvers<PromptRefusal | undefined>();
-    this.#verdicts.set(id, verdict);
+    const verdict = this.#verdicts.expect(id);
     const order = {
       type: "prompt",
       id,
@@ -88,14 +90,14 @@ export class ClaudeSession implements SessionDriver {
       expires: this.clock.now() * 1000 + PROMPT_LIFE_MS,
     };
     this.#order(order);
-    const isSettled = await settlesWithin(verdict.promise.catch(() => {}), VERDICT_MS);
-    this.#verdicts.delete(id);
+    const isSettled = await settlesWithin(verdict.catch(() => {}), VERDICT_MS);
+    this.#verdicts.forget(id);
     if (this.#orders.includes(order)) {
       this.#orders = this.#orders.filter((other) => other !== order);
       return { isBusy: false, reason: "Claude Code does not answer. It may be suspended." };
     }
     if (!isSettled) throw new Error("Claude Code did not confirm the prompt");
-    return await verdict.promise;
+    return await verdict;
   }
 
   stop(): void {
@@ -104,8 +106,8 @@ export class ClaudeSession implements SessionDriver {
 
   close(): void {
     this.isClosed = true;
-    this.#closeDialogs([]);
-    for (const { reject } of this.#verdicts.values()) reject(new Error("the connection has ended"));
+    this.#dialogs.closeAll();
+    this.#verdicts.abandon();
     this.#wake?.();
   }
 
@@ -139,10 +141,7 @@ export class ClaudeSession implements SessionDriver {
     if (status === "busy" || status === "waiting") this.#reports.status(status);
     // What was sent before a change of sharing would leave a gap. The mod sends it again.
     if (said && round === this.#round) this.#takeSaid(said);
-    for (const { id, refusal } of verdicts) {
-      if (this.#verdicts.has(id)) this.#verdicts.get(id)?.resolve(refusal);
-      else if (refusal) this.#reports.promptFailed(id, refusal.reason);
-    }
+    for (const { id, refusal } of verdicts) this.#verdicts.settle(id, refusal);
     this.#reports.status(status);
     if (hasExited) this.#leave("ended");
   }
@@ -159,23 +158,14 @@ export class ClaudeSession implements SessionDriver {
     }
     reports.draft(this.#reader.draft(draft));
     if (isAll) reports.caughtUp();
-    this.#closeDialogs(open);
-    if (dialog && !this.#dialogs.has(dialog.id) && this.#dialogs.size < MOST_DIALOGS) void this.#ask(dialog);
-  }
-
-  #closeDialogs(except: readonly string[]): void {
-    for (const [id, dialog] of this.#dialogs) {
-      if (except.includes(id)) continue;
-      dialog.abort();
-      this.#dialogs.delete(id);
-    }
+    this.#dialogs.closeAll(open);
+    if (dialog && this.#dialogs.size < MOST_DIALOGS) void this.#ask(dialog);
   }
 
   async #ask({ id, tool, input: json }: NonNullable<Said["dialog"]>): Promise<void> {
     const input = parseObject(json);
-    if (!input) return;
-    const closed = new AbortController();
-    this.#dialogs.set(id, closed);
+    const closed = input && this.#dialogs.add(id);
+    if (!closed) return;
     // A call denies what the person has not answered. Here the terminal can still answer it.
     let isAnswered = false;
     const noted = <Answer>(answer: Answer): Answer => (isAnswered = answer !== undefined, answer);
@@ -183,7 +173,7 @@ export class ClaudeSession implements SessionDriver {
       edits: false,
       ask: (prompt, signal) => this.#reports.askPermission(prompt, signal).then(noted),
       askQuestion: (question, signal) => this.#reports.askQuestion(question, signal).then(noted),
-    }, closed.signal);
-    if (isAnswered && !closed.signal.aborted) this.#order({ type: "answer", id, decision: response });
+    }, closed);
+    if (isAnswered && !closed.aborted) this.#order({ type: "answer", id, decision: response });
   }
 }

@@ -43,7 +43,9 @@ async function answerQuestions(
 function choicesOf(field: unknown): Map<string, unknown> {
   if (valueAt(field, "type") === "boolean") return new Map([["Yes", true], ["No", false]]);
   return new Map([
-    ...listAt(field, "enum").map((value) => [String(value), value] as const),
+    ...listAt(field, "enum").map((value) =>
+      [typeof value === "string" ? value : JSON.stringify(value), value] as const
+    ),
     ...listAt(field, "oneOf").map((option) =>
       [stringAt(option, "title") ?? "", valueAt(option, "const")] as const
     ),

@@ -1,7 +1,7 @@
 // A cursor is the time of the last turn that has ended. A count would not do, since the person can take turns back.
 
 import { CodexError } from "../../../agents/readers/codex_rpc.ts";
-import { listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import { countAt, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import type { CodexConnection } from "./connection.ts";
 
 const CATCH_UP_ITEMS = 500;
@@ -14,7 +14,7 @@ export function timeOfId(id: string): number | undefined {
 }
 
 export function cursorOf(turn: unknown): number {
-  return timeOfId(stringAt(turn, "id") ?? "") ?? (Number(valueAt(turn, "startedAt")) * 1000 || 1);
+  return timeOfId(stringAt(turn, "id") ?? "") ?? ((countAt(turn, "startedAt") ?? 0) * 1000 || 1);
 }
 
 /**

@@ -76,10 +76,12 @@ export class CodexPrompts {
   async afterTurn(turn: unknown): Promise<void> {
     this.#reportUnread();
     if (valueAt(turn, "status") === "interrupted") return await this.#emptyQueues();
-    const next = this.#queued.shift();
-    if (!next) return;
-    const reason = await this.send(next).then((refusal) => refusal?.reason, messageOf);
-    if (reason !== undefined) this.thread.reports.promptFailed(next.id, reason);
+    // A prompt that is refused begins no turn, whose end would bring on the next.
+    for (let next; (next = this.#queued.shift());) {
+      const reason = await this.send(next).then((refusal) => refusal?.reason, messageOf);
+      if (reason === undefined) return;
+      this.thread.reports.promptFailed(next.id, reason);
+    }
   }
 
   /** Codex pauses its queue at a stop. The terminal does not show it, and it would run after some later turn. */

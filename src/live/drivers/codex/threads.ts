@@ -5,7 +5,7 @@ import { CodexError } from "../../../agents/readers/codex_rpc.ts";
 import { greet } from "../../../agents/readers/codex_thread.ts";
 import { pause } from "../../../base/async.ts";
 import { messageOf } from "../../../base/errors.ts";
-import { type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import { countAt, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import { processExists } from "../../../runner/processes.ts";
 import type { DriverContext } from "../../driver.ts";
 import { CodexConnection } from "./connection.ts";
@@ -68,7 +68,9 @@ export class CodexThreads {
   /** Gives each terminal that has no session the thread that it has used last. */
   async #search(): Promise<void> {
     this.#mustSearch = false;
-    const ids = listAt(await this.#connection.request("thread/loaded/list", {}), "data").map(String);
+    const ids = listAt(await this.#connection.request("thread/loaded/list", {}), "data").filter((id) =>
+      typeof id === "string"
+    );
     const threads = (await Promise.all(ids.map((id) => this.#thread(id)))).flatMap((thread) => thread ?? []);
     let terminals: Promise<CodexTerminal[]> | undefined;
     for (const thread of threads.sort((a, b) => b.usedAt - a.usedAt)) {
@@ -99,7 +101,7 @@ export class CodexThreads {
     const parentId = stringAt(thread, "parentThreadId");
     const parent = parentId === undefined ? undefined : await this.#thread(parentId);
     // A thread that has had no turn claims to have been updated just now.
-    const updatedAt = stringAt(thread, "preview") ? Number(valueAt(thread, "updatedAt")) * 1000 : 0;
+    const updatedAt = stringAt(thread, "preview") ? (countAt(thread, "updatedAt") ?? 0) * 1000 : 0;
     const loaded: LoadedThread = {
       id,
       root: parent?.root ?? parent,
@@ -109,7 +111,7 @@ export class CodexThreads {
       dir: stringAt(thread, "cwd") ?? "",
       title: stringAt(thread, "name"),
       status: statusOf(valueAt(thread, "status")),
-      usedAt: Math.max(timeOfId(id) ?? 0, updatedAt || 0),
+      usedAt: Math.max(timeOfId(id) ?? 0, updatedAt),
     };
     loaded.root?.subagents.add(loaded);
     return loaded;

@@ -1,5 +1,6 @@
 import { type AgentQuestion, DENIAL, type PermissionPrompt } from "../../../agents/permissions.ts";
 import { toolLabel } from "../../../agents/readers/event_format.ts";
+import { optionsOf } from "../../../agents/readers/question_options.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import type { SessionReports } from "../../driver.ts";
 
@@ -32,12 +33,8 @@ export function permissionPromptOf(dialog: unknown): PermissionPrompt {
 }
 
 function questionOf(question: unknown): AgentQuestion {
-  const options = listAt(question, "options").flatMap((option) => {
-    const label = stringAt(option, "label");
-    return label ? { label, description: stringAt(option, "description") } : [];
-  });
   const allowsSeveral = valueAt(question, "multiple") === true;
-  return { title: stringAt(question, "question") ?? "", options, allowsSeveral };
+  return { title: stringAt(question, "question") ?? "", options: optionsOf(question), allowsSeveral };
 }
 
 async function answerQuestions(questions: unknown[], asker: Asker, signal: AbortSignal) {

@@ -7,7 +7,7 @@ import {
 import { toolLabel } from "../../../agents/readers/event_format.ts";
 import { type Event, TURN_STOPPED } from "../../../base/event.ts";
 import { counted } from "../../../base/text/amounts.ts";
-import { listAt, parseObject, stringAt, valueAt } from "../../../base/text/json.ts";
+import { countAt, listAt, parseObject, stringAt, valueAt } from "../../../base/text/json.ts";
 
 function promptEvent(entry: unknown, text: string): Event {
   const request = stringAt(entry, "request");
@@ -54,5 +54,5 @@ export function eventsOfEntry(entry: unknown): Event[] {
   if (type === "tool") return toolEvents(entry);
   if (type === "end") return [endingOf(entry, text)];
   if (type !== "gap") return [];
-  return [{ kind: "notice", text: `Left out: ${counted(Number(valueAt(entry, "count")), "message")}.` }];
+  return [{ kind: "notice", text: `Left out: ${counted(countAt(entry, "count") ?? 0, "message")}.` }];
 }

@@ -1,6 +1,6 @@
 import { HailError } from "../../../base/errors.ts";
 import { excerpt } from "../../../base/text/characters.ts";
-import { type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import { countAt, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import type { Connection } from "../../../ipc/connection.ts";
 import type {
   DriverContext,
@@ -11,6 +11,8 @@ import type {
   SessionReports,
   SessionStatus,
 } from "../../driver.ts";
+import { OpenDialogs } from "../open_dialogs.ts";
+import { PendingVerdicts } from "../verdicts.ts";
 import { answerDialog } from "./dialogs.ts";
 import { eventsOfEntry } from "./entries.ts";
 
@@ -19,11 +21,6 @@ const ID = /^[\w-]{1,100}$/;
 
 const statusIn = (frame: unknown): SessionStatus | undefined =>
   STATUSES.find((status) => status === valueAt(frame, "status"));
-
-function countAt(value: unknown, key: string): number | undefined {
-  const count = valueAt(value, key);
-  return typeof count === "number" && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
-}
 
 function foundSession(registration: unknown): FoundSession {
   const [id = "", instance = "", dir = ""] = ["id", "instance", "dir"].map((key) =>
@@ -48,34 +45,34 @@ function foundSession(registration: unknown): FoundSession {
 /** One connection of the plugin, which is one conversation. */
 export class OpenCodeSession implements SessionDriver {
   readonly #reports: SessionReports;
-  /** The prompts that the plugin has neither taken nor refused yet. */
-  readonly #verdicts = new Map<string, PromiseWithResolvers<PromptRefusal | undefined>>();
-  /** The dialogs that are open in the terminal, by OpenCode's id. */
-  readonly #dialogs = new Map<string, AbortController>();
+
+  readonly #verdicts: PendingVerdicts;
+
+  readonly #dialogs = new OpenDialogs();
   /** Counts the calls of `share`. What the plugin sent before it heard of the last may lie beyond a gap. */
   #round = 0;
   #heardRound = 0;
 
   constructor(readonly connection: Connection, registration: unknown, readonly context: DriverContext) {
     this.#reports = context.host.join(foundSession(registration), this);
+    this.#verdicts = new PendingVerdicts(this.#reports);
     connection.send({ ok: true });
     connection.closed.then(() => {
-      for (const { reject } of this.#verdicts.values()) reject(new Error("its connection has ended"));
+      this.#verdicts.abandon();
       this.#reports.leave("offline");
     });
   }
 
   share(isShared: boolean, cursor: number): void {
-    if (!isShared) this.#mirror([]);
+    if (!isShared) this.#dialogs.closeAll();
     this.connection.send({ share: isShared, cursor, round: ++this.#round, name: this.#reports.name });
   }
 
   /** OpenCode has no role for a third party. Another agent's text comes under hail's header, which says whose it is. */
   prompt({ id, text, ifBusy }: SessionPrompt): Promise<PromptRefusal | undefined> {
-    const verdict = Promise.withResolvers<PromptRefusal | undefined>();
-    this.#verdicts.set(id, verdict);
+    const verdict = this.#verdicts.expect(id);
     this.connection.send({ prompt: { id, ifBusy, text } });
-    return verdict.promise;
+    return verdict;
   }
 
   stop(): void {
@@ -116,23 +113,17 @@ export class OpenCodeSession implements SessionDriver {
 
   #takeVerdict(id: string, verdict: string): void {
     const refusal = { isBusy: verdict === "busy", reason: `it is ${verdict}` };
-    this.#verdicts.get(id)?.resolve(verdict === "taken" ? undefined : refusal);
-    this.#verdicts.delete(id);
+    this.#verdicts.settle(id, verdict === "taken" ? undefined : refusal);
   }
 
   /** Makes the person's decisions match all the dialogs that are open. */
   #mirror(dialogs: readonly unknown[]): void {
     const open = new Map(dialogs.map((dialog) => [stringAt(dialog, "id") ?? "", dialog]));
-    for (const [id, closed] of this.#dialogs) {
-      if (open.has(id)) continue;
-      closed.abort();
-      this.#dialogs.delete(id);
-    }
+    this.#dialogs.closeAll([...open.keys()]);
     for (const [id, dialog] of open) {
-      if (this.#dialogs.has(id)) continue;
-      const closed = new AbortController();
-      this.#dialogs.set(id, closed);
-      answerDialog(dialog, this.#reports, closed.signal)
+      const closed = this.#dialogs.add(id);
+      if (!closed) continue;
+      answerDialog(dialog, this.#reports, closed)
         .then((reply) => reply && this.connection.send({ answer: { ...reply, id } }));
     }
   }

@@ -1,4 +1,4 @@
-import { type JsonObject, stringAt, valueAt } from "../../../base/text/json.ts";
+import { countAt, type JsonObject, stringAt, valueAt } from "../../../base/text/json.ts";
 import { shortHash } from "../../../base/text/short_ids.ts";
 import { VERSION } from "../../../runner/self.ts";
 import type { FoundSession } from "../../driver.ts";
@@ -11,11 +11,6 @@ export interface Registration {
   readonly found: FoundSession;
   /** The cursor of its conversation's last entry. */
   readonly length: number;
-}
-
-export function cursorIn(value: unknown, key = "cursor"): number | undefined {
-  const cursor = valueAt(value, key);
-  return typeof cursor === "number" && Number.isSafeInteger(cursor) && cursor >= 0 ? cursor : undefined;
 }
 
 function isRecent(version: string): boolean {
@@ -39,18 +34,18 @@ export function readRegistration({ cmd, args }: JsonObject): Registration | stri
     : identity === "hail" || identity === "proj";
   // The extension may keep one id over several conversations.
   const conversation = stringAt(args, "piSessionId") ?? id;
-  const [share, length = 0] = [valueAt(args, "share"), cursorIn(args)];
+  const [share, length = 0] = [valueAt(args, "share"), countAt(args, "cursor")];
   const found: FoundSession = {
     id: conversation === id ? id : `${id}-${shortHash(conversation.slice(0, 200))}`,
     instance: stringAt(args, "process")?.slice(0, 200) ?? id,
     program: "pi",
     dir: stringAt(args, "dir") ?? "",
-    pid: cursorIn(args, "pid"),
+    pid: countAt(args, "pid"),
     name,
     tmux: isNamedForSharing ? { session: name } : undefined,
     status: valueAt(args, "busy") === true ? "busy" : "idle",
     share: typeof share === "boolean" ? share : undefined,
-    since: Math.min(cursorIn(args, "since") ?? length, length),
+    since: Math.min(countAt(args, "since") ?? length, length),
   };
   return { found, length };
 }

@@ -1,7 +1,7 @@
 import type { Event } from "../../../base/event.ts";
 import { counted } from "../../../base/text/amounts.ts";
 import { excerpt } from "../../../base/text/characters.ts";
-import { type JsonObject, stringAt, valueAt } from "../../../base/text/json.ts";
+import { countAt, type JsonObject, stringAt, valueAt } from "../../../base/text/json.ts";
 import { randomHex, shortHash } from "../../../base/text/short_ids.ts";
 import { hailHome } from "../../../config/environment.ts";
 import type { Connection } from "../../../ipc/connection.ts";
@@ -14,8 +14,10 @@ import type {
   SessionPrompt,
   SessionReports,
 } from "../../driver.ts";
+import { OpenDialogs } from "../open_dialogs.ts";
+import { PendingVerdicts } from "../verdicts.ts";
 import { eventsOf, hasFailed, wordsOf } from "./messages.ts";
-import { cursorIn, type Registration } from "./registration.ts";
+import type { Registration } from "./registration.ts";
 
 const CATCH_UP_LIMIT_MS = 10_000;
 const CATCH_UP_MESSAGES = 500;
@@ -43,19 +45,20 @@ export class PiSession implements SessionDriver {
     readonly held: FinishedMessage[];
     readonly limit: ReturnType<typeof setTimeout>;
   };
-  /** The prompts that pi has neither taken nor refused yet. */
-  readonly #verdicts = new Map<string, PromiseWithResolvers<PromptRefusal | undefined>>();
-  readonly #asks = new Map<string, AbortController>();
+
+  readonly #verdicts: PendingVerdicts;
+  readonly #dialogs = new OpenDialogs();
 
   constructor(readonly connection: Connection, registration: Registration, readonly context: DriverContext) {
     this.#length = registration.length;
     this.#reports = context.host.join(registration.found, this);
+    this.#verdicts = new PendingVerdicts(this.#reports);
     const hostId = shortHash(Deno.hostname() + hailHome(context.environment));
     const have = Math.min(this.#reports.cursor, registration.length);
     connection.send({ ok: true, data: { hostId, daemonVersion: VERSION, accepted: true, have } });
     connection.closed.then(() => {
       this.#forgetCatchUp();
-      for (const { reject } of this.#verdicts.values()) reject(new Error("its connection has ended"));
+      this.#verdicts.abandon();
       this.#reports.leave("offline");
     });
   }
@@ -66,7 +69,7 @@ export class PiSession implements SessionDriver {
     this.connection.send({ connection: isShared ? "connected" : "disconnected", name: this.#reports.name });
     // What was held is sent again by the next catch-up.
     this.#forgetCatchUp();
-    if (!isShared) return this.#asks.clear();
+    if (!isShared) return this.#dialogs.closeAll();
     if (!isBehind) return this.#reports.caughtUp();
     const claim = randomHex(12);
     this.#catchUp = { claim, held: [], limit: setTimeout(() => this.#endCatchUp(), CATCH_UP_LIMIT_MS) };
@@ -74,11 +77,10 @@ export class PiSession implements SessionDriver {
   }
 
   prompt({ id: requestId, text, ifBusy, from = "hail" }: SessionPrompt): Promise<PromptRefusal | undefined> {
-    const verdict = Promise.withResolvers<PromptRefusal | undefined>();
-    this.#verdicts.set(requestId, verdict);
+    const verdict = this.#verdicts.expect(requestId);
     // pi gives the model every prompt in one role, so another agent's is told apart by hail's header in its text.
     this.connection.send({ prompt: { text, from, requestId, ifBusy } });
-    return verdict.promise;
+    return verdict;
   }
 
   stop(): void {
@@ -120,7 +122,7 @@ export class PiSession implements SessionDriver {
     const events = type === "message_end" ? eventsOf(message).map((each) => marked(each, frame)) : [];
     if (type === "hail_history_trimmed") events.push({ kind: "notice", text });
     if (events.length === 0) return;
-    const cursor = cursorIn(frame);
+    const cursor = countAt(frame, "cursor");
     if (isReplay || !this.#catchUp) this.#reports.message(events, cursor);
     else if (this.#catchUp.held.push({ events, cursor }) >= CATCH_UP_MESSAGES) this.#endCatchUp();
   }
@@ -133,15 +135,10 @@ export class PiSession implements SessionDriver {
     this.#hasFailed = false;
   }
 
-  /** A refusal may follow an acceptance, since pi does not say at once that it cannot start a prompt. */
   #takeVerdict(verdict: unknown, isAccepted: boolean): void {
-    const id = stringAt(verdict, "requestId") ?? "";
     const isBusy = valueAt(verdict, "reason") === "turn_running";
     const reason = stringAt(verdict, "error") ?? (isBusy ? "a turn was running" : "it gave no reason");
-    const waiting = this.#verdicts.get(id);
-    this.#verdicts.delete(id);
-    if (waiting) waiting.resolve(isAccepted ? undefined : { isBusy, reason });
-    else if (!isAccepted) this.#reports.promptFailed(id, reason);
+    this.#verdicts.settle(stringAt(verdict, "requestId") ?? "", isAccepted ? undefined : { isBusy, reason });
   }
 
   async #mirror(ask: unknown): Promise<void> {
@@ -153,19 +150,13 @@ export class PiSession implements SessionDriver {
       "surface",
       "value",
     ].map((key) => stringAt(ask, key));
-    if (requestId === undefined || this.#asks.has(requestId) || !this.#reports.isShared) return;
-    const settled = new AbortController();
-    this.#asks.set(requestId, settled);
+    const closed = requestId !== undefined && this.#reports.isShared && this.#dialogs.add(requestId);
+    if (!closed) return;
     const tool = toolName ?? surface;
     const details = [!tool && title, message, !message.includes(value) && value].filter(Boolean).join("\n");
-    const isAllowed = await this.#reports.askPermission({ tool: tool ?? "this", details }, settled.signal);
+    const isAllowed = await this.#reports.askPermission({ tool: tool ?? "this", details }, closed);
     if (isAllowed === undefined) return;
     await this.connection.send({ answer: { requestId, value: isAllowed ? "allow" : "deny" } });
-  }
-
-  #withdraw(requestId: string): void {
-    this.#asks.get(requestId)?.abort();
-    this.#asks.delete(requestId);
   }
 
   /** Unknown frames are passed over, since they may be a newer extension's. */
@@ -180,7 +171,7 @@ export class PiSession implements SessionDriver {
     if (resend === "done" && claim === this.#catchUp?.claim) this.#endCatchUp();
     if (accepted) this.#takeVerdict(accepted, true);
     if (refused) this.#takeVerdict(refused, false);
-    if (askDone) this.#withdraw(stringAt(askDone, "requestId") ?? "");
+    if (askDone) this.#dialogs.close(stringAt(askDone, "requestId") ?? "");
     if (ask) this.#mirror(ask);
     const where = stringAt(frame, "diag", "where");
     if (where) this.context.warn(`${this.#reports.name} reports a fault in ${excerpt(where, 80)}`);
