@@ -7,7 +7,7 @@ import type { PageContext } from "./page_context.ts";
 import { sessionTranscript } from "./session_transcript.ts";
 import { threadTranscript } from "./thread_transcript.ts";
 import { TranscriptFeed } from "./transcript_feed.ts";
-import { previewOf } from "./transcripts.ts";
+import { previewOf } from "./session_previews.ts";
 import type { PageFrame } from "./wire.ts";
 
 const CARDS_AT_ONCE = 4;

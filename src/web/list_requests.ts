@@ -14,6 +14,7 @@ import type { SearchPage } from "./list_wire.ts";
 import { OtherMachines } from "./other_machines.ts";
 import type { PageContext } from "./page_context.ts";
 import { gistOf } from "./prose_parts.ts";
+import { countIn } from "./requests.ts";
 import { ROWS_A_PAGE, threadRows, threadsPage } from "./thread_rows.ts";
 import { toldOfRows } from "./work_rows.ts";
 
@@ -24,11 +25,6 @@ const SEARCH_MS = 300;
 const MOST_SEARCHES = 8;
 const LONGEST_SEARCH = 200;
 const PASSAGE_CHARACTERS = 100;
-
-function countIn(query: URLSearchParams, name: string): number | undefined {
-  const text = query.get(name) ?? "";
-  return /^\d{1,15}$/.test(text) ? Number(text) : undefined;
-}
 
 export class ListRequests {
   readonly #machines: OtherMachines;

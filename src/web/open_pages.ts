@@ -4,7 +4,7 @@ import { isInTurn } from "../live/sessions.ts";
 import { listDevices, readDevice } from "../store/devices.ts";
 import { Feed, type Focus } from "./feed.ts";
 import type { PageContext } from "./page_context.ts";
-import { sharedSessions } from "./transcripts.ts";
+import { sharedSessions } from "./session_previews.ts";
 import type { PageFrame } from "./wire.ts";
 
 /** News that comes within this time goes out together. */

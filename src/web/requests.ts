@@ -56,6 +56,17 @@ export async function readBody(request: Request, largestMib = 1): Promise<JsonOb
   return value;
 }
 
+export function countIn(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name) ?? "";
+  return /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+}
+
+export function requiredCount(query: URLSearchParams, name: string): number {
+  const count = countIn(query, name);
+  if (count === undefined) throw new HttpRefusal(400, `Give a number as ${name}.`);
+  return count;
+}
+
 export function requiredText(body: JsonObject, field: string): string {
   const text = body[field];
   if (typeof text !== "string" || text.trim() === "") throw new HttpRefusal(400, `The ${field} is missing.`);

@@ -12,7 +12,7 @@ import { homeScreenResponse } from "./home_screen.ts";
 import { ListRequests } from "./list_requests.ts";
 import { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
-import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
+import { checkSource, countIn, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
 import { TALK_READS } from "./talk_reads.ts";
 import type { Me } from "./wire.ts";
 
@@ -44,11 +44,10 @@ const HEADERS = {
 };
 
 function focusIn(query: URLSearchParams): Focus {
-  const after = query.get("after") ?? "";
   return {
     session: query.get("session") ?? undefined,
     thread: query.get("thread") ?? undefined,
-    after: /^\d{1,15}$/.test(after) ? Number(after) : undefined,
+    after: countIn(query, "after"),
     list: query.get("list") ?? undefined,
   };
 }

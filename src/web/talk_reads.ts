@@ -10,7 +10,7 @@ import { readWorktree } from "../store/worktrees.ts";
 import { CallWork } from "./call_work.ts";
 import { diffParts } from "./diff_parts.ts";
 import type { PageContext } from "./page_context.ts";
-import { HttpRefusal } from "./requests.ts";
+import { HttpRefusal, requiredCount } from "./requests.ts";
 import { sessionTranscript } from "./session_transcript.ts";
 import type { LineBatch, WorkItem } from "./talk_wire.ts";
 import type { Part } from "./text_wire.ts";
@@ -24,12 +24,6 @@ const DIFF_LIMIT_MS = 40_000;
 
 type Read = (context: PageContext, query: URLSearchParams) => object | Promise<object>;
 
-function numberIn(query: URLSearchParams, name: string): number {
-  const given = query.get(name) ?? "";
-  if (!/^\d{1,15}$/.test(given)) throw new HttpRefusal(400, `Give a number as ${name}.`);
-  return Number(given);
-}
-
 /** Throws unless it is shared. */
 export function sharedSession({ journal }: PageContext, id: string): LiveSession {
   const session = readSession(journal, id);
@@ -42,19 +36,19 @@ function earlier(context: PageContext, query: URLSearchParams): LineBatch {
   const transcript = session === null
     ? threadTranscript(context, query.get("thread") ?? "")
     : sessionTranscript(context, sharedSession(context, session).id);
-  return transcript.before(numberIn(query, "before"));
+  return transcript.before(requiredCount(query, "before"));
 }
 
 function sourceIn(context: PageContext, query: URLSearchParams): [EventSource, folder?: string] {
   const session = query.get("session");
   if (session !== null) return [{ session }, sharedSession(context, session).dir];
-  const call = numberIn(query, "call");
+  const call = requiredCount(query, "call");
   const { folder, worktree } = readAsk(context.journal, call) ?? {};
   return [{ call }, (worktree && readWorktree(context.journal, worktree)?.folder) ?? folder];
 }
 
 function step(context: PageContext, query: URLSearchParams): Part[] {
-  const [[source, folder], seq] = [sourceIn(context, query), numberIn(query, "seq")];
+  const [[source, folder], seq] = [sourceIn(context, query), requiredCount(query, "seq")];
   const [event] = new EventFollower(context.journal, source, seq - 1).read(1);
   if (event?.seq !== seq) throw new HttpRefusal(404, "That step is no longer kept.");
   if (event.kind !== "tool_start") return event.kind === "tool_end" ? outputParts(event.text) : [];
@@ -64,7 +58,7 @@ function step(context: PageContext, query: URLSearchParams): Part[] {
 
 /** Without the check, and the text after the last step, which is the reply. The call's line has both. */
 function work({ journal }: PageContext, query: URLSearchParams): WorkItem[] {
-  const call = numberIn(query, "call");
+  const call = requiredCount(query, "call");
   const { text, steps: all } = new CallOutputs(journal, Infinity).read([call])[0]!;
   const steps = endOfCall(journal, call)?.check ? all.slice(0, -1) : all;
   return new CallWork().news({ text: text.slice(0, steps.at(-1)?.at), steps, isCut: false });

@@ -74,6 +74,11 @@ export async function handOver(
   }
 }
 
+/** For a worker whose task must wait. If the hand-over fails, that has ended the task, so this never throws. */
+export async function leaveToQueue(id: string, askId: number, services: Services): Promise<void> {
+  await handOver(readTask(services.journal(), id)!, askId, false, services).catch(() => {});
+}
+
 /** What the queue needs to resume a task of this process. Undefined in a sandbox, which its tasks must not leave. */
 export function ownSender(id: string, services: Services): SavedSender | undefined {
   if (isInAgentSandbox(services.environment.variables)) return undefined;
@@ -93,6 +98,5 @@ export class MustQueue extends Error {}
 /** For the worker of such a task. Afterwards the task is no longer this process's. */
 export async function moveToQueue(id: string, askId: number, services: Services): Promise<void> {
   releaseTask(services.journal(), id);
-  // If that fails, it has ended the task.
-  await handOver(readTask(services.journal(), id)!, askId, false, services).catch(() => {});
+  await leaveToQueue(id, askId, services);
 }

@@ -3,10 +3,9 @@
 import type { Services } from "../../core/services.ts";
 import { markHostAway, undoStart } from "../../store/host_waits.ts";
 import { reapPayloads } from "../../store/payloads.ts";
-import { readTask } from "../../store/tasks.ts";
 import type { HostAway } from "../host_away.ts";
 import { awayWords } from "../kept_call.ts";
-import { handOver, keepOrder, mayStartNow, ownSender } from "./hand_over.ts";
+import { keepOrder, leaveToQueue, mayStartNow, ownSender } from "./hand_over.ts";
 import type { WorkOrder } from "./work_order.ts";
 
 /** For the task's worker. Afterwards the task is no longer this process's. */
@@ -26,7 +25,6 @@ export async function waitForHost(
     mayStartNow(id, plan, services);
     keepOrder(id, request, admission, services, brokenSetUps + Number(brokeSetUp));
   });
-  // If that fails, it has ended the task.
-  await handOver(readTask(journal, id)!, askId, false, services).catch(() => {});
+  await leaveToQueue(id, askId, services);
   reapPayloads(journal);
 }

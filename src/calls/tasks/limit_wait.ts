@@ -6,10 +6,10 @@ import type { Services } from "../../core/services.ts";
 import { readAsk } from "../../store/asks.ts";
 import { followClock } from "../../store/clock.ts";
 import { deferTask } from "../../store/queue.ts";
-import { callsOfTask, linkCall, readTask } from "../../store/tasks.ts";
+import { callsOfTask, linkCall } from "../../store/tasks.ts";
 import { entryOf, tryToAdmit } from "../admit.ts";
 import { planRoutes } from "../routes.ts";
-import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
+import { keepOrder, leaveToQueue, mayStartNow } from "./hand_over.ts";
 import { settledRequest } from "./retry.ts";
 import type { WorkOrder } from "./work_order.ts";
 
@@ -60,7 +60,6 @@ export async function waitForLimit(
     return admission.askId;
   });
   if (askId === undefined) return false;
-  // If that fails, it has ended the task.
-  await handOver(readTask(journal, id)!, askId, false, services).catch(() => {});
+  await leaveToQueue(id, askId, services);
   return true;
 }

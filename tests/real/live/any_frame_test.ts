@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
+import { createECDH } from "node:crypto";
 import { deepened, exchange, framesLike, unshrunk } from "../../support/any_frames.ts";
+import { png } from "../../support/attachments.ts";
 import { assertNoFault, chunkings, damaged, oddText, oddValue, reshaped } from "../../support/fuzzing.ts";
 import { ERAS, INITIALIZE, startServe } from "../../support/http_server.ts";
 import { Machine } from "../../support/machine.ts";
@@ -132,11 +134,21 @@ function sendBrokenRequests({ host, hostname, port, pathname }: URL, credentials
 
 Deno.test("after any requests, the page still takes an answer", needs("tmux"), async () => {
   await using machine = new Machine();
-  machine.fake("echo OK");
+  machine.agents({ fake: "echo OK", seeing: ["echo OK", { preset: "pi" }] });
   const phone = await pairClient(machine);
   const id = "0123456789ab";
+  const photos = [{ name: "shot", base64: Buffer.from(png(1, 4)).toString("base64") }];
   const BODIES = {
-    ask: { agent: "fake", message: "Hi", mode: "request-approval", thread: "t1", ref: "r" },
+    ask: {
+      agent: "seeing",
+      message: "Hi",
+      mode: "request-approval",
+      thread: "t1",
+      ref: "r",
+      permissions: "inherit",
+      worktree: false,
+      photos,
+    },
     prompt: { session: "odd", text: "Hi", ref: "r" },
     stop: { session: "odd" },
     "follow-up": { thread: "t1", message: "Hi", ifBusy: "steer", ref: "r" },
@@ -149,23 +161,61 @@ Deno.test("after any requests, the page still takes an answer", needs("tmux"), a
     answer: { id, choice: 0, text: "Hi", declines: false },
     approve: { id },
     deny: { id },
-    seen: { ids: [id] },
+    seen: { ids: [id], unanswered: [id], page: "p", turn: 1 },
+    "mark-read": { marks: [{ notice: id }, { thread: "t1", session: "odd", last: 1 }] },
+    "alerts-text": { isShown: true },
     pair: { code: "code", name: "Pixel" },
   };
+  // The endpoint is never changed, so that no push can go to any other address.
+  const endpoint = `https://127.0.0.1:${new URL(phone.url).port}/push`;
+  const keys = { p256dh: createECDH("prime256v1").generateKeys("base64url"), auth: "A".repeat(22) };
+  const subscriptions = reshaped({ keys, isRenewal: false }).map(({ keys, isRenewal }) =>
+    JSON.stringify({ subscription: { endpoint, keys }, isRenewal })
+  );
   const posts = fc.oneof(
     ...Object.entries(BODIES).map(([action, body]) => fc.tuple(fc.constant(action), framesLike(body))),
+    { weight: 2, arbitrary: fc.tuple(fc.constant("ask"), framesLike(BODIES.ask)) },
+    { weight: 2, arbitrary: fc.tuple(fc.constant("alerts-on"), subscriptions) },
   );
-  const queries = fc.dictionary(fc.constantFrom("session", "thread", "after", "threads"), oddText);
+  const READS = {
+    threads: { before: 9 },
+    search: { text: "Hi", id: "s", from: 0 },
+    earlier: { thread: "t1", before: 9 },
+    step: { call: 1, seq: 1 },
+    work: { call: 1 },
+    diff: { worktree: "t1" },
+  };
+  const reads = fc.oneof(
+    ...Object.entries(READS).map(([read, query]) => fc.tuple(fc.constant(read), reshaped(query))),
+  );
+  await machine.ok(["ask", "fake", "--thread", "t1", "Hi"]);
+  const served = new Set<string>();
+  const queries = fc.dictionary(fc.constantFrom("session", "thread", "after", "list"), oddText);
   await fc.assert(
-    fc.asyncProperty(posts, queries, async ([action, body], query) => {
+    fc.asyncProperty(posts, queries, reads, async ([action, body], query, [read, fields]) => {
       const fresh = body.replace('"ref":"r"', `"ref":"${crypto.randomUUID()}"`);
       const { status, text } = await phone.call(`/api/${action}`, { method: "POST", body: fresh });
       assert.ok(status < 500, text);
+      const words = Object.entries(fields).map((
+        [key, at],
+      ) => [key, typeof at === "string" ? at : JSON.stringify(at)]);
+      const got = await phone.call(`/api/${read}?${new URLSearchParams(words)}`);
+      assert.ok(got.status < 500, got.text + machine.read(".hail/daemon.log"));
+      if (status === 200) served.add(action);
+      if (got.status === 200) served.add(read);
       await phone.listen(new URLSearchParams(query).toString());
       assertNoFault(text + machine.read(".hail/daemon.log"));
     }),
-    unshrunk(100, [[["seen", '{"ids":[{"toString":1}]}'], {}]]),
+    unshrunk(100, [
+      [["seen", '{"ids":[{"toString":1}]}'], {}, ["threads", {}]],
+      [["ask", JSON.stringify(BODIES.ask)], {}, ["search", READS.search]],
+      [["alerts-on", JSON.stringify({ subscription: { endpoint, keys } })], {}, ["earlier", READS.earlier]],
+    ]),
   );
+  for (const name of ["ask", "alerts-on", "threads", "search", "earlier"]) {
+    assert.ok(served.has(name), `${name} got past its checks`);
+  }
+  await phone.post("alerts-off", {});
   await sendBrokenRequests(new URL("/api/seen", phone.url), `Cookie: ${phone.cookie}\r\nX-Hail-Page: 1`);
 
   assert.match(
