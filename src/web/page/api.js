@@ -25,6 +25,14 @@ export async function request(path, options = {}) {
   throw response?.status === 401 ? new Unpaired(error) : new Error(error[0].toUpperCase() + error.slice(1));
 }
 
+/** @param {string} path @param {Record<string, string>} [query] */
+export async function fetchJson(path, query) {
+  return await (await request(query ? `${path}?${new URLSearchParams(query)}` : path)).json();
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => error instanceof Error ? error.message : String(error);
+
 /**
  * @param {string} action
  * @param {object} body

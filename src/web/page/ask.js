@@ -2,7 +2,7 @@
 /** @import { AgentRow } from "../ask_wire.ts" */
 /** @import { Screen } from "./state.js" */
 
-import { post, request } from "./api.js";
+import { fetchJson, post } from "./api.js";
 import { ASK, keepChoices, keepPhotos } from "./ask_draft.js";
 import { askOptions } from "./ask_options.js";
 import { attempts, el, form, labelled, setText } from "./dom.js";
@@ -64,7 +64,7 @@ export function askScreen(host) {
 
   async function listAgents() {
     /** @type {AgentRow[]} */
-    const agents = await (await request("agents")).json();
+    const agents = await fetchJson("agents");
     options.show(agents);
     fields.hidden = agents.length === 0;
     empty.hidden = !fields.hidden;

@@ -2,7 +2,7 @@
 // What became of a card.
 /** @import { CardFate } from "../card_wire.ts" */
 
-import { request } from "./api.js";
+import { fetchJson } from "./api.js";
 import { editAgain, forgetUnapproved, unapproved } from "./ask_draft.js";
 import { codeView } from "./code.js";
 import { el, fill } from "./dom.js";
@@ -15,9 +15,7 @@ const AGAIN_MS = 1000;
 
 /** Undefined if hail cannot be reached. @param {string} id @returns {Promise<CardFate | undefined>} */
 export function fetchFate(id) {
-  return request(`cards/${encodeURIComponent(id)}`).then((response) => response.json()).catch(() =>
-    undefined
-  );
+  return fetchJson(`cards/${encodeURIComponent(id)}`).catch(() => undefined);
 }
 
 /** Where a thread is read: in its live session, if it has one. @param {string} thread */

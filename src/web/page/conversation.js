@@ -2,9 +2,10 @@
 /** @import { LineBatch, PageLine } from "../talk_wire.ts" */
 /** @import { PageFrame } from "../wire.ts" */
 
+import { fetchJson, messageOf } from "./api.js";
 import { el, setText } from "./dom.js";
 import { dayOf, lineView } from "./lines.js";
-import { fetchJson, stepRow, wordsOf } from "./steps.js";
+import { stepRow } from "./steps.js";
 
 /** A reader who is this near the end is kept there. */
 const NEAR_END_PX = 60;
@@ -95,7 +96,7 @@ export function conversation(source, { above, below, wayOn }) {
       setText(more, EARLIER);
       prepend(batch);
     } catch (error) {
-      return setText(more, wordsOf(error));
+      return setText(more, messageOf(error));
     } finally {
       isLoading = false;
     }

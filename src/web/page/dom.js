@@ -2,7 +2,7 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
 
-import { Unreachable } from "./api.js";
+import { messageOf, Unreachable } from "./api.js";
 
 /** For this long after buttons have come or moved, a tap was meant for whatever was there before. */
 const SETTLING_MS = 500;
@@ -74,7 +74,7 @@ export function attempts() {
     try {
       await work();
     } catch (error) {
-      problem.textContent = error instanceof Error ? error.message : String(error);
+      problem.textContent = messageOf(error);
       problem.classList.toggle("unreachable", error instanceof Unreachable);
       problem.scrollIntoView({ block: "nearest" });
     }

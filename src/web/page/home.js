@@ -3,7 +3,7 @@
 /** @import { Row } from "./rows.js" */
 /** @import { Screen } from "./state.js" */
 
-import { post, request } from "./api.js";
+import { fetchJson, post } from "./api.js";
 import { cardList } from "./cards.js";
 import { attempts, el } from "./dom.js";
 import { polling } from "./hosts.js";
@@ -98,7 +98,7 @@ export function homeScreen(host) {
   }
 
   const watchHosts = polling(content, async () => {
-    known.hosts = await (await request("hosts")).json();
+    known.hosts = await fetchJson("hosts");
     drawAll();
     return known.hosts.isAsking ? HOSTS_MS.asking : HOSTS_MS.answered;
   });

@@ -2,7 +2,7 @@
 /** @import { FarTaskView } from "../list_wire.ts" */
 /** @import { Screen } from "./state.js" */
 
-import { request } from "./api.js";
+import { fetchJson } from "./api.js";
 import { attempts, el, fill, setText } from "./dom.js";
 import { partsView } from "./parts.js";
 import { when } from "./times.js";
@@ -48,9 +48,7 @@ export function farTaskScreen(host, id) {
   const draw = polling(content, async () => {
     /** @type {FarTaskView | undefined} */
     let task;
-    await run(async () =>
-      task = await (await request(`far-task?${new URLSearchParams({ host, id })}`)).json()
-    );
+    await run(async () => task = await fetchJson("far-task", { host, id }));
     setText(remark, task?.remark ?? "");
     if (!task) return RETRY_MS;
     show(task);

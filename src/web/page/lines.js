@@ -2,9 +2,10 @@
 // One line of a thread or a session.
 /** @import { CallEnding, PageLine } from "../talk_wire.ts" */
 
+import { fetchJson } from "./api.js";
 import { el } from "./dom.js";
 import { partsView, stepView } from "./parts.js";
-import { fetchJson, loadingFold, workList } from "./steps.js";
+import { loadingFold, workList } from "./steps.js";
 
 /** A longer list of files starts folded. */
 const FILES_IN_VIEW = 8;

@@ -1,7 +1,7 @@
 // @ts-check
 // A browser that is not paired can load this much, and nothing that app.js imports.
 
-import { request, Unpaired } from "./api.js";
+import { fetchJson, Unpaired } from "./api.js";
 import { el, fill } from "./dom.js";
 import { codeInLink, forgetPairing, showPairingLink, showUnpaired } from "./pairing.js";
 
@@ -15,7 +15,7 @@ addEventListener("hashchange", (event) => {
 // The code stays in the address until it is used, for a reload, and for a chat's "Open in browser".
 const code = codeInLink(location.hash);
 try {
-  const me = await (await request("me")).json();
+  const me = await fetchJson("me");
   if (code) showPairingLink(code, me.device);
   else (await import("./app.js")).start(me);
 } catch (error) {

@@ -3,17 +3,9 @@
 /** @import { StepRow, WorkItem } from "../talk_wire.ts" */
 /** @import { Part } from "../text_wire.ts" */
 
-import { request } from "./api.js";
+import { fetchJson, messageOf } from "./api.js";
 import { el, fill } from "./dom.js";
 import { growingParts, stepView } from "./parts.js";
-
-/** @param {string} path @param {Record<string, string>} query */
-export async function fetchJson(path, query) {
-  return await (await request(`${path}?${new URLSearchParams(query)}`)).json();
-}
-
-/** @param {unknown} error */
-export const wordsOf = (error) => error instanceof Error ? error.message : String(error);
 
 /** @param {string} words @returns {Part[]} */
 const saying = (words) => [{ kind: "paragraph", inlines: [words] }];
@@ -31,7 +23,7 @@ export function stepRow(source, row) {
     loaded = state;
     /** @type {Part[]} */
     const found = await fetchJson("step", { ...source, seq: String(seq) })
-      .catch((error) => (loaded = "", saying(wordsOf(error))));
+      .catch((error) => (loaded = "", saying(messageOf(error))));
     if (row.state !== state) return;
     parts = found.length > 0 ? found : saying("Nothing more is known of this step.");
     view.draw({ ...row, parts });
@@ -85,7 +77,7 @@ export function loadingFold(label, load) {
     if (!element.open) return;
     fill(
       body,
-      await load().catch((error) => el("p", { className: "problem", role: "alert" }, wordsOf(error))),
+      await load().catch((error) => el("p", { className: "problem", role: "alert" }, messageOf(error))),
     );
   };
   return element;

@@ -2,7 +2,7 @@
 /** @import { SearchPage, ThreadsPage, WorkRow } from "../list_wire.ts" */
 /** @import { Screen } from "./state.js" */
 
-import { post, request } from "./api.js";
+import { fetchJson, post } from "./api.js";
 import { attempts, el, form, setText } from "./dom.js";
 import { emptyNote, rowList, workRow } from "./rows.js";
 
@@ -73,7 +73,7 @@ export function threadsScreen(host) {
   async function loadOlder() {
     const before = latest?.rows.at(-1)?.last;
     /** @type {ThreadsPage} */
-    const { rows, hasMore } = await (await request(`threads?before=${before}`)).json();
+    const { rows, hasMore } = await fetchJson("threads", { before: String(before) });
     // The list may have started afresh in the meantime.
     if (latest && latest.rows.at(-1)?.last === before) latest = { rows: [...latest.rows, ...rows], hasMore };
     draw();
@@ -89,13 +89,9 @@ export function threadsScreen(host) {
         if (current.rows.length >= start + ENOUGH_FOUND) return;
         progress ||= "Searching…";
         draw();
-        const query = new URLSearchParams({
-          id: current.id,
-          text: current.text,
-          from: `${current.rows.length}`,
-        });
+        const query = { id: current.id, text: current.text, from: `${current.rows.length}` };
         /** @type {SearchPage} */
-        const { rows, hasMore, indexedShare } = await (await request(`search?${query}`)).json();
+        const { rows, hasMore, indexedShare } = await fetchJson("search", query);
         Object.assign(current, { rows: [...current.rows, ...rows], hasMore });
         progress = indexedShare === undefined
           ? ""
@@ -144,7 +140,7 @@ export function endedTasksScreen(thread) {
 
   /** @param {number} last Of the notices. */
   async function load(last) {
-    list.draw((await (await request("ended-tasks")).json()).rows.map(workRow));
+    list.draw((await fetchJson("ended-tasks")).rows.map(workRow));
     await post("mark-read", { marks: [{ thread, last }] });
   }
 

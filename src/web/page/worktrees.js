@@ -2,10 +2,10 @@
 // The work that waits in a thread's worktrees: its diff, Apply and Discard.
 /** @import { ApplyResult, WorktreeRow } from "../talk_wire.ts" */
 
-import { post } from "./api.js";
+import { fetchJson, post } from "./api.js";
 import { arrange, attempts, el, fill, setText, tapGuard } from "./dom.js";
 import { partsView } from "./parts.js";
-import { fetchJson, loadingFold } from "./steps.js";
+import { loadingFold } from "./steps.js";
 
 const STATES = { working: "In use", unapplied: "Not applied", applied: "Applied" };
 
