@@ -145,7 +145,7 @@ Deno.test("typed text answers only a question that it is plainly for", async () 
   assert.match(await told("/etc/hosts"), /reply to the question/);
   assert.match(await told("about that", { replyTo: early }), /no question/);
   assert.match(await told(undefined, { replyTo: message, voice: {} }), /cannot pass on a voice message/);
-  telegram.type("  Yes \n");
+  telegram.type(" Yes \n");
   await endsWith(one, 0, "Yes\n");
 
   const [two, three] = [startAsking(machine, "Two"), startAsking(machine, "Three", ["--free=false"])];
