@@ -165,7 +165,8 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     await pending(1);
     await machine.ok(["stop", live]);
     await Promise.all([pending(0), hides(claude.dialog), listed({ state: "idle" })]);
-    assert.ok((await transcript("The turn was stopped.")).includes(`user: ${typed.prompt}\n`));
+    const said = await transcript("touch stopped (failed)\nnotice: The turn was stopped.");
+    assert.ok(said.includes(`user: ${typed.prompt}\n`));
     assert.ok(!machine.has("stopped"));
   });
 
