@@ -89,7 +89,7 @@ export function threadScreen(thread) {
       );
     // Full permissions are one tap away only where nothing less would help.
     const levels = (ending.unblockedBy ?? []).filter((level, i) => level !== "full" || i === 0);
-    const wider = levels.map((level) => retry(RETRIES[level], level));
+    const wider = levels.map((level) => retry(RETRIES[level] ?? `Retry with ${level}`, level));
     const hidden = !known?.retryable.includes(task);
     const plain = retry(wider.length > 0 ? "Retry as it was" : "Retry");
     retries.set(task, el("div", { className: "retries", hidden }, ...wider, plain, problem));
