@@ -135,6 +135,7 @@ const HANDSHAKE_OUTPUT = { characters: 1_000_000, beyond: "keep start" } as cons
 const PLACEHOLDER = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 
 const clientInfo = { name: "hail-doctor", version: VERSION };
+/** Written out, because the SDK's client would start the server itself, and not through the runner. */
 const MESSAGES = [
   { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
   { method: "notifications/initialized" },
