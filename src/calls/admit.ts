@@ -4,6 +4,7 @@ import { countBytes, excerpt } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { canBeSteered } from "../config/agent.ts";
 import { isRequestMode } from "../config/modes.ts";
+import { PERSON } from "../config/names.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { startDaemon } from "../ipc/start.ts";
@@ -99,6 +100,14 @@ function keepContext(journal: Journal, thread: string, texts: Entry["kept"]): vo
   if (hasPayload(journal, context)) recordPayload(journal, context);
 }
 
+/**
+ * Whether the mirror of a live session's transcript shows this ask and its reply already. That mirror names no agent as
+ * the sender, and what was asked on Telegram must be answered where it was asked.
+ */
+function isInSessionsMirror({ agent, origin }: Plan, { face }: Services): boolean {
+  return agent.target.kind === "live" && origin.sender === PERSON && face !== "telegram";
+}
+
 function record(
   services: Services,
   plan: Plan,
@@ -111,7 +120,7 @@ function record(
   const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
-  const isMirrored = config.mirror !== undefined;
+  const isMirrored = config.mirror !== undefined && !(kind === "ask" && isInSessionsMirror(plan, services));
   const by = { name: origin.sender, via: face };
   const audited = mode === "advice" || !isRequestMode(mode)
     ? undefined

@@ -1,5 +1,5 @@
 import { excerpt } from "../base/text/characters.ts";
-import { formatDuration } from "../base/text/times.ts";
+import { typedDuration } from "../base/text/times.ts";
 import type { Agent } from "../config/agent.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
@@ -22,7 +22,7 @@ function keptFromThread(plan: Plan, services: Services): string[] {
     !request.options?.model && options?.model && `with the model ${settings.options?.model}`,
     !request.permissions && permissions && !isReadOnly(mode) && `with ${permissions} permissions`,
     !request.check && settings.check && `with the check "${excerpt(settings.check, 60)}"`,
-    !request.timeoutSeconds && timeoutSeconds && `for up to ${formatDuration(settings.timeoutSeconds)}`,
+    !request.timeoutSeconds && timeoutSeconds && `for up to ${typedDuration(settings.timeoutSeconds)}`,
   ].filter((phrase) => typeof phrase === "string");
 }
 

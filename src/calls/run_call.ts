@@ -179,7 +179,7 @@ async function runAndRecord(
   const { outcome, check } = plan.settings.check === undefined
     ? { outcome: run.outcome }
     : await (await import("./check/check_call.ts"))
-      .checkCall(plan.settings.check, admission, run.outcome, services, {
+      .checkCall(plan.settings.check, admission, run, services, {
         kept,
         signal,
         onEvent: addToLog,

@@ -4,7 +4,9 @@
 import { dirname } from "node:path";
 import { usageError } from "../base/errors.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
+import { findInstalled } from "../calls/find_agent.ts";
 import { findProgram } from "../config/environment.ts";
+import { PERSON } from "../config/names.ts";
 import { installLink, uninstallLink } from "../setup/install/cli_link.ts";
 import { CLAUDE_CODE, type ClientProgram, CLIENTS, PI } from "../setup/install/clients.ts";
 import { realPath } from "../setup/install/files.ts";
@@ -22,6 +24,7 @@ import {
 } from "../setup/install/plan.ts";
 import { Receipts } from "../setup/install/receipts.ts";
 import { canBeLive } from "../setup/route_gaps.ts";
+import { audited } from "./config_audit.ts";
 import type { CliContext } from "./context.ts";
 import { offerService } from "./daemon_service.ts";
 
@@ -126,9 +129,25 @@ export async function runInstall(cli: CliContext, flags: InstallFlags, target: s
   if (scope.skill === "user" && clients.some(canBeLive)) {
     await offerService(cli, "Live sessions work only while the daemon runs.", client === PI);
   }
-  terminal.print(
-    `Next: ${setup.config.exists ? "" : "hail init, then "}hail doctor. Restart any agent that is open.`,
-  );
+  const step = await stepToConsulting(cli, target === "all");
+  const first = step ? `${step}, since agents can consult only those in the agents file. Then: ` : "";
+  terminal.print(`Next: ${first}hail doctor. Restart any agent that is open.`);
+}
+
+/** The command that agents still need before they can ask each other. With `mayAsk`, a person is offered that step. */
+async function stepToConsulting(cli: CliContext, mayAsk: boolean): Promise<string | undefined> {
+  const { exists, agents, path, presets } = await cli.config();
+  if (agents.size > 0) return undefined;
+  if (exists) return "hail add";
+  const names = (await findInstalled(presets, cli.environment)).map(({ name }) => name);
+  const isAttended = cli.terminal.isInteractive && cli.caller === PERSON;
+  if (!mayAsk || !isAttended || names.length === 0) return "hail init --yes";
+  const { confirm } = await import("@clack/prompts");
+  const message = `Let your agents consult ${names.join(", ")}?`;
+  if (await confirm({ message }) !== true) return "hail init";
+  const { createConfig } = await import("../setup/edit_config.ts");
+  await audited(cli, "install", () => createConfig(path, names));
+  cli.terminal.print(`Wrote ${path} with ${names.join(", ")}.`);
 }
 
 export async function runUninstall(cli: CliContext, flags: InstallFlags, target: string): Promise<void> {

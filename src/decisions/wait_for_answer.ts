@@ -1,6 +1,6 @@
 import { until, Wakeup } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import { formatDuration } from "../base/text/times.ts";
+import { typedDuration } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
 import { Subscription } from "../ipc/subscription.ts";
 import { followClock } from "../store/clock.ts";
@@ -44,7 +44,7 @@ function reasonToGiveUp(
   const problems = deliveries.flatMap(({ problem }) => problem ?? []);
   if (!daemonProblem && awaitsOnlyPage(deliveries)) {
     if (age < (request.timeoutSeconds || Infinity)) return undefined;
-    const time = formatDuration(request.timeoutSeconds);
+    const time = typedDuration(request.timeoutSeconds);
     const reason =
       `it was not delivered: the phone page was not opened within ${time}, and no alert linked to it.`;
     return [reason, ...problems].join(" ");

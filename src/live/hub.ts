@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import type { Services } from "../core/services.ts";
@@ -18,6 +18,7 @@ import type { FoundSession, Phone, SessionDriver, SessionHost, SessionReports } 
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
 import { freeName, sharingName, threadOf } from "./names.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
+import { rejectTurnsApprovals } from "./stopped_approvals.ts";
 import { firstTitle } from "./transcript.ts";
 
 const MOST_SESSIONS = 256;
@@ -105,7 +106,14 @@ export class LiveHub implements SessionHost, SessionControls {
   }
 
   stop(session: string): void {
-    this.linkOf(session)?.driver.stop();
+    const link = this.linkOf(session);
+    if (!link) return;
+    link.driver.stop();
+    try {
+      rejectTurnsApprovals(link);
+    } catch (error) {
+      this.services.warn(`the approvals of a stopped turn are still open: ${messageOf(error)}`);
+    }
   }
 
   share(id: string, isShared: boolean): void {

@@ -35,6 +35,8 @@ export class Link implements SessionReports {
   readonly prompts: Prompts = new Prompts(this);
   /** The last messages as they were said, by `seq`, for an asker. The journal's are masked. */
   readonly exactWords = new Map<number, string>();
+  /** In Unix seconds, or 0 if no turn has ended since the session joined. */
+  lastTurnEnded = 0;
   readonly #dialogs: Dialogs;
   readonly #mirror: SessionMirror;
   /** The ids of the tool calls under way that name hail. */
@@ -173,8 +175,10 @@ export class Link implements SessionReports {
   }
 
   status(status: SessionStatus): void {
+    const wasWorking = this.isWorking;
     this.#status = status;
     if (!this.isWorking) {
+      if (wasWorking) this.lastTurnEnded = this.journal.clock.now();
       this.#questions = undefined;
       this.#hailCalls.clear();
       this.#setDraft("");

@@ -10,7 +10,8 @@ import { submit } from "../calls/submit.ts";
 import { waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import { type Approval, lookAtApproval, whyEnded } from "../store/approvals.ts";
+import { actorOf } from "../core/origin.ts";
+import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../store/approvals.ts";
 import { hasHolder, isOpen } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import { taskResult } from "./results.ts";
@@ -102,11 +103,13 @@ async function resultAfterWait(
   waitFor: WaitFor,
   wait: ApprovalWait | undefined,
 ): Promise<ToolResult> {
-  const { services, signal } = context;
+  const { services, signal, disconnected } = context;
   const deadline = orAfter(signal, services.config.mcpWaitSeconds);
   if (wait) {
     const hasEnded = await settlesBefore(wait.done, deadline);
     if (signal.aborted) wait.cancelled.abort(signal.reason);
+    // A cancel ends the request, as Ctrl-C does. A client that has only gone may come back for it.
+    if (signal.aborted && !disconnected.aborted) rejectApproval(services.journal(), id, actorOf(services));
     if (hasEnded) await wait.done;
   }
   return await waitForApproval(id, context, { waitFor, deadline });

@@ -2,7 +2,7 @@
 // daemon keeps the proof with each delivery, for whichever process looks. All times here are the machine's uptime.
 
 import { isLocked } from "../base/files.ts";
-import { formatDuration } from "../base/text/times.ts";
+import { typedDuration } from "../base/text/times.ts";
 import { followClock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
 import { masked } from "./messages.ts";
@@ -180,7 +180,7 @@ export function outcomeAtDeadline(
   if (started > uptime) return { status: "failed", reason: "the machine was restarted while it waited." };
   if (due > (awakeAt ?? uptime)) return undefined;
   const { timeoutSeconds, transports } = readQuestion(journal, id)!.request;
-  const time = formatDuration(timeoutSeconds);
+  const time = typedDuration(timeoutSeconds);
   const doubts = doubtsAbout(journal, id, due, transports.includes("local"));
   if (doubts.length === 0) {
     // Only the process that has watched the question knows whether the machine was awake for it.

@@ -32,3 +32,9 @@ export function raceIn(journal: Journal, thread: string): string | undefined {
     WHERE ask = (SELECT min(id) FROM messages WHERE thread = ?)`;
   return journal.value(sql, thread);
 }
+
+/** Whether the call is that of a task in a race. */
+export function isRacing(journal: Journal, ask: number): boolean {
+  const sql = "SELECT race FROM calls JOIN tasks ON tasks.id = task WHERE ask = ? AND race IS NOT NULL";
+  return journal.value(sql, ask) !== undefined;
+}

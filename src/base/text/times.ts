@@ -59,3 +59,8 @@ export function formatDuration(seconds: number): string {
   const [hours, minutes] = [Math.floor(ms / 3_600_000), Math.floor(ms / 60_000) % 60];
   return `${hours ? `${hours}h` : ""}${hours || minutes ? `${minutes}m` : ""}${ms % 60_000 / 1000}s`;
 }
+
+/** A length of time as a person would type it: `4h`, `30m` or `50s`. */
+export function typedDuration(seconds: number): string {
+  return formatDuration(seconds).replace(/(?<=[hm])0[ms]/g, "");
+}

@@ -3,7 +3,7 @@ import { counted } from "../../base/text/amounts.ts";
 import { countBytes } from "../../base/text/characters.ts";
 import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 import { sha256 } from "../../base/text/sha256.ts";
-import { formatDuration } from "../../base/text/times.ts";
+import { typedDuration } from "../../base/text/times.ts";
 import { PERSON } from "../../config/names.ts";
 import { risksIn } from "../../decisions/approvals/risks.ts";
 import { commandShown, type Plan } from "../plan.ts";
@@ -52,7 +52,7 @@ export function previewOf(plan: Plan): Preview {
     ["Then runs, as its check", settings.check],
     ["Profile", settings.profile],
     ["Mission", mission && `${mission.objective} (${mission.id}, version ${mission.version})`],
-    ["Time limit", formatDuration(settings.timeoutSeconds)],
+    ["Time limit", typedDuration(settings.timeoutSeconds)],
     ["Thread", thread],
     ["Words that suggest", risksIn(`${request.message}\n${settings.check ?? ""}`).join(", ")],
     ...(request.context ?? []).map((file) => ["Context", describeContext(file)]),

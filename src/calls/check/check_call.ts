@@ -1,5 +1,5 @@
 import { failed, type Outcome } from "../../agents/outcome.ts";
-import { TICK_MS } from "../../agents/run_agent.ts";
+import { type Run, TICK_MS } from "../../agents/run_agent.ts";
 import { settlesWithin } from "../../base/async.ts";
 import { CHECK_STEP, checkFailureText, type CheckReport } from "../../base/check.ts";
 import { asHailError } from "../../base/errors.ts";
@@ -7,6 +7,7 @@ import type { Event } from "../../base/event.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { contextVariables } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
+import { isRacing } from "../../store/races.ts";
 import type { Admission } from "../admit.ts";
 import type { KeptCall } from "../kept_call.ts";
 import { type CheckRun, runCheckCommand } from "./run_command.ts";
@@ -22,12 +23,13 @@ interface CheckHooks {
 
 /**
  * Runs the call's check where its agent ran, and gives the outcome in the light of it. An agent that fell short, as one
- * that was denied a tool, may still have done the work, so its check runs too. It keeps its own outcome.
+ * that was denied a tool, may still have done the work, so its check runs too. It keeps its own outcome, but
+ * for a racer that was denied a tool and has passed, since only the check judges a race.
  */
 export async function checkCall(
   command: string,
   admission: Admission,
-  outcome: Outcome,
+  { outcome, denied }: Pick<Run, "outcome" | "denied">,
   services: Services,
   { kept, signal, onEvent, onTick }: CheckHooks,
 ): Promise<{ outcome: Outcome; check?: CheckReport }> {
@@ -62,6 +64,10 @@ export async function checkCall(
     seconds: Math.round(performance.now() - startedAt) / 1000,
     output,
   };
+  if (passed && outcome.shortfall === "blocked" && isRacing(services.journal(), admission.askId)) {
+    services.warn(`${agent.name} was denied: ${denied.join(", ")}. Its work passed the check all the same.`);
+    return { outcome: { ...outcome, problem: undefined, shortfall: undefined }, check };
+  }
   if (passed) return { outcome, check };
   const problem = [outcome.problem, checkFailureText(check)].filter(Boolean).join("\nAlso, ");
   return { outcome: { ...outcome, problem, shortfall: outcome.shortfall ?? "check_failed" }, check };

@@ -178,10 +178,12 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
     ? ` · no drift${(await import("../../missions/drift/drift_line.ts")).skippedRemark(answer.mission)}`
     : "";
   const unchanged = answer.changes && changesText(answer.changes) === "" ? " · no files changed" : "";
+  // A program may read the hop from this line. To a person, the first hop says nothing.
+  const hop = answer.hop === 1 && request.isFromTerminal ? "" : ` · hop ${answer.hop}`;
   if (!asJson) {
     showChanges(terminal, answer.changes);
     showCheckPass(terminal, answer.check);
-    terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${unchanged}${drift}`);
+    terminal.remark(`thread ${answer.thread}${hop}${chosen}${cost}${unchanged}${drift}`);
   }
   return answer.ok ? 0 : EXIT_CODES.agent_error;
 };

@@ -14,7 +14,7 @@ import {
   namedOpinions,
   opinionJson,
 } from "../../calls/council.ts";
-import { findAgent } from "../../calls/find_agent.ts";
+import { askableAgents, findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { defineCommand, flag, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -86,6 +86,13 @@ function printBlocks(council: Council, terminal: Terminal): void {
   terminal.remark(`thread ${council.thread}`);
 }
 
+/** Where the caller can ask just two agents, only one council is possible. More would be a guess, and each costs a call. */
+async function onlyPair(cli: CliContext): Promise<string[]> {
+  const askable = await askableAgents(await cli.config(), cli.environment, cli.caller);
+  const names = askable.map(({ name }) => name).filter((name) => name !== cli.caller);
+  return names.length === 2 ? names : [];
+}
+
 export const councilCommand = defineCommand({
   synopsis: 'council "question"',
   brief: "Ask several agents at once (--agents a,b)",
@@ -103,7 +110,7 @@ export const councilCommand = defineCommand({
   words: manyWords("word"),
   async run(cli, flags, ...words) {
     const { terminal } = cli;
-    const agents = membersOf((flags.agents ?? "").split(","));
+    const agents = membersOf(flags.agents?.split(",") ?? await onlyPair(cli));
     const services = await cli.services();
     const mayNeedDaemon = [...agents, flags.synth].some((name) => name?.startsWith(LIVE_PREFIX)) ||
       [...services.config.agents.values()].some(({ permissions }) => permissions === "ask");

@@ -199,7 +199,8 @@ export async function humanCheckups(
   try {
     const human = { ...services, settings: await loadHumanSettings(environment) };
     MESSENGER_NAMES.flatMap((name) => tokenRisk(name, human) ?? []).forEach(warn);
-    const { state, detail } = await diagnoseApprovals(human, signal);
+    // Many people never set up a phone, and that is no fault of their agents.
+    const { state, detail } = await diagnoseApprovals(human, signal, "optional");
     if (state === "warn") warn(detail);
     if (state === "fail") checkups.push({ name: "hail:approvals", ok: false, detail });
   } catch (error) {
@@ -247,7 +248,11 @@ async function remoteWays(services: HumanServices, signal: AbortSignal): Promise
 }
 
 /** Whether an approval would reach the person. It fails where the settings promise a way that does not work. */
-async function diagnoseApprovals(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
+async function diagnoseApprovals(
+  services: HumanServices,
+  signal: AbortSignal,
+  phone: "expected" | "optional" = "expected",
+): Promise<Diagnosis> {
   const { approveVia, channel, telegram, discord, host } = services.settings;
   const here = approveVia.filter((way) => way !== "phone");
   if (!approveVia.includes("phone")) {
@@ -261,5 +266,6 @@ async function diagnoseApprovals(services: HumanServices, signal: AbortSignal): 
   const isBroken = ways instanceof HailError && Boolean(telegram ?? discord ?? host);
   const why = ways instanceof HailError ? ways.message : 'the channel is the terminal. Set channel = "auto".';
   if (here.length === 0) return failure(`an approval would reach nobody: ${why}`);
+  if (phone === "optional" && ways instanceof HailError && !isBroken) return ok(here.join(", "));
   return (isBroken ? failure : warning)(`while you are away, an approval would reach nobody: ${why}`);
 }

@@ -125,3 +125,11 @@ Deno.test("a terminal shows each member's progress, and then only the answers", 
   machine.write("sum", "");
   assert.doesNotMatch(await screen.shows(/^== quick[^]*exit=0/), /✓/);
 });
+
+Deno.test("a council needs no names where there are just two agents", async () => {
+  await using machine = new Machine();
+  machine.agents({ a: "echo Yes", b: "echo No" });
+  assert.equal(await machine.ok(["council", "q"]), "== a\nYes\n\n== b\nNo");
+  machine.agents({ a: "echo Yes", b: "echo No", c: "echo Maybe" });
+  await machine.fails(2, ["council", "q"], /as in --agents/);
+});

@@ -59,8 +59,11 @@ Deno.test("both doctors say when an approval would reach nobody", async () => {
       assert.equal(code, 1);
     }
   }
-  for (const { stdout, stderr } of await doctors({})) {
-    assert.match(stdout + stderr, /while you are away, an approval would reach nobody: .*hail human setup/);
+  const [general, human] = await doctors({});
+  assert.deepEqual([general.code, general.stderr], [0, ""], "having no phone is no fault");
+  assert.match(human.stdout, /while you are away, an approval would reach nobody: .*hail human setup/);
+  for (const { stdout, stderr } of await doctors({ telegram: table, human: { channel: "terminal" } })) {
+    assert.match(stdout + stderr, /would reach nobody: the channel is the terminal/);
   }
   for (const { code, stdout, stderr } of await doctors({ telegram: table })) {
     assert.deepEqual([code, /nobody/.test(stdout + stderr)], [0, false]);

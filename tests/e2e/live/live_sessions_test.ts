@@ -269,6 +269,14 @@ Deno.test("with the mirror on, a shared session has a topic, and text there is a
     "💬 shop/fix → user\nFixed, token=[redacted]",
   ]);
 
+  const asker = machine.start(["live:shop/fix", "Which port?"]);
+  await session.takePrompt();
+  session.finish("8731");
+  assert.equal((await asker.done).stdout, "8731\n");
+  await telegram.post(/8731/);
+  await until("all is posted", () => machine.query("SELECT 1 FROM outbox").length === 0);
+  assert.equal(telegram.posts.length, 4, "the person's own ask and its reply are posted once");
+
   const type = (text: string, more = {}) => telegram.type(text, { chat: GROUP, topic, ...more });
   type("From a stranger", { from: STRANGER });
   type("Now test it");

@@ -35,7 +35,7 @@ Deno.test("execute always shows a form, even with a grant and a trusted profile,
   assert.equal(result, "done");
   assert.match(
     forms.join(),
-    /^Let fake execute this\?\n> Delete the cache\n\nAsked by: helper\n[^]*may write in its folder[^]*> the list$/,
+    /^Let fake execute this\?\n> Delete the cache\n\nAsked by: helper\n[^]*may write in its folder[^]*\nTime limit: 4h\n[^]*> the list$/,
   );
   assert.deepEqual(await auditTrail(machine), [
     "prepared helper mcp",
@@ -212,6 +212,21 @@ Deno.test("hail_cancel withdraws the question on the phone, and only 32 requests
 
   const prepared = await Promise.all(Array.from({ length: 33 }, () => call("hail_prepare", REQUEST)));
   assert.deepEqual(prepared.filter(({ error }) => error).map(({ code }) => code), [75]);
+  assert.ok(!machine.has("runs"));
+});
+
+Deno.test("a call that its client cancels takes its approval with it", async () => {
+  await using machine = new Machine();
+  const { telegram, tables } = await startPhone(machine);
+  machine.fake(RECORDER, {}, tables);
+  const { client } = await connectClient(machine);
+  const stop = new AbortController();
+  const called = client.callTool({ name: "hail_ask", arguments: EXECUTE }, { signal: stop.signal });
+  const message = structuredClone(await telegram.post(/Let fake execute/));
+  stop.abort();
+  await assert.rejects(called);
+  await until("nothing waits", async () => (await machine.json(["approvals"])).length === 0);
+  assert.match(await telegram.tap(message, "Approve")(), /does not count/);
   assert.ok(!machine.has("runs"));
 });
 

@@ -16,7 +16,7 @@ Deno.test("a terminal shows a spinner with the time, then the reply as it arrive
   machine.write("first", "");
   await screen.shows(/^one *\n/);
   machine.write("second", "");
-  assert.match(await screen.shows(/exit=/), /^one two *\ncost: 1 *\nhail: thread t-\w+ · hop 1 *\nexit=0/);
+  assert.match(await screen.shows(/exit=/), /^one two *\ncost: 1 *\nhail: thread t-\w+ *\nexit=0/);
 });
 
 Deno.test("Ctrl-C ends the agent and says so", TMUX, async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { connectClient, RECORDER } from "../../support/delegating.ts";
 import { openLiveClaude, setUpInteractiveClaude } from "../../support/live/claude.ts";
 import { installLiveCodex, openLiveCodex } from "../../support/live/codex.ts";
 import { Machine } from "../../support/machine.ts";
@@ -44,5 +45,35 @@ Deno.test(
     assert.equal(asked.length, 1);
     assert.match(asked[0].toolResults.at(-1)!, /from: claude/);
     assert.ok(!asked[0].userText.includes(QUESTION));
+  },
+);
+
+Deno.test(
+  "stopping Claude Code's turn ends the approval that it asked for, and no other",
+  needs("claude", "tmux"),
+  async () => {
+    await using machine = new Machine();
+    const request = { agent: "fake", message: "Delete the cache", mode: "execute" };
+    machine.fake(RECORDER);
+    setUpInteractiveClaude(
+      machine,
+      ({ tools }) =>
+        tools.length === 0 ? { text: "A title" } : REAL_AGENTS.claude.mcp("hail", "hail_ask", request),
+    );
+    await machine.ok(["install", "claude-code"]);
+    await machine.ok(["daemon", "start"]);
+    const claude = await openLiveClaude(machine, "web");
+    const { name } = await until("it is listed", async () => (await machine.json(["sessions", "--all"]))[0]);
+    await machine.ok(["sessions", "share", name]);
+    await claude.enter("Have the cache deleted.");
+    await claude.shows(/Run exactly this/);
+    const other = await connectClient(machine, () => new Promise(() => {}), { HAIL_SELF: "claude" });
+    other.call("hail_ask", request).catch(() => {});
+    await until("the other form is open", () => other.forms.length === 1);
+    const [, { id }] = await machine.json(["approvals"]);
+
+    await machine.ok(["stop", `live:${name}`]);
+    assert.deepEqual((await machine.json(["approvals"])).map(({ id }) => id), [id]);
+    assert.ok(!machine.has("runs"));
   },
 );

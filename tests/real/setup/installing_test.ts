@@ -5,6 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { machineWith, SKILL, snapshot } from "../../support/installing.ts";
 import { gate, HAIL, type Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
+import { openScreen } from "../../support/screen.ts";
 import { untilGone } from "../../support/waiting.ts";
 
 const PROGRAM = Deno.realPathSync(HAIL);
@@ -391,5 +392,26 @@ Deno.test(
     Deno.renameSync(folder, machine.path("$HOME"));
     const { code, stderr } = await machine.spawn(machine.path("$HOME/hail"), ["install", "codex"]).done;
     assert.deepEqual([code, /for a variable/.test(stderr)], [6, true]);
+  },
+);
+
+Deno.test(
+  "install says what agents need to consult each other, and offers it",
+  needs("codex", "tmux"),
+  async () => {
+    await using machine = machineWith("codex");
+    if (machine.has(machine.configPath)) Deno.removeSync(machine.configPath);
+    assert.match(
+      await machine.ok(["install", "all"]),
+      /^Next: hail init --yes, since agents can consult only/m,
+    );
+    for (const [key, next] of [["n", /Next: hail init,/], ["Enter", /Next: hail doctor/]] as const) {
+      assert.ok(!machine.has(machine.configPath));
+      const screen = await openScreen(machine, ["install", "all"]);
+      await screen.shows(/Let your agents consult codex/);
+      await screen.press(key);
+      assert.match(await screen.shows(/exit=0/), next);
+    }
+    assert.match(await machine.ok(["list"], { env: { HAIL_SELF: "claude" } }), /^codex /);
   },
 );

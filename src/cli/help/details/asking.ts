@@ -1,5 +1,5 @@
+import { typedDuration } from "../../../base/text/times.ts";
 import { DEFAULT_TIMEOUTS } from "../../../config/config.ts";
-import { typedDuration } from "../subjects/blocks.ts";
 import type { CommandDetails } from "./command_details.ts";
 
 const TIMEOUT = `the agent's, or ${typedDuration(DEFAULT_TIMEOUTS.action)} to act and ${
@@ -50,7 +50,12 @@ export const ASKING_DETAILS: Readonly<Record<string, CommandDetails>> = {
       TOPICS,
   },
   "council": {
-    defaults: { "--synth": "none", "--thread": "a new one", "--timeout": TIMEOUT },
+    defaults: {
+      "--agents": "both, if you have just two",
+      "--synth": "none",
+      "--thread": "a new one",
+      "--timeout": TIMEOUT,
+    },
     examples: [
       'hail council --agents claude,codex "SQLite or Postgres for this?"',
       'git diff | hail council --agents codex,gemini --synth claude "Review this"',

@@ -1,5 +1,5 @@
+import { typedDuration } from "../../../base/text/times.ts";
 import { APPROVAL_SECONDS, QUESTION_SECONDS } from "../../../config/human.ts";
-import { typedDuration } from "../subjects/blocks.ts";
 import type { CommandDetails } from "./command_details.ts";
 
 const UNTIL_BACK = { "--for": "until hail human here" };

@@ -1,7 +1,8 @@
+import { typedDuration } from "../../../base/text/times.ts";
 import { type Config, LARGEST_CONTEXT_BYTES } from "../../../config/config.ts";
 import { NAME_RULE, RESERVED_NAMES } from "../../../config/names.ts";
 import { PROJECT_FILE } from "../../../config/project.ts";
-import { type HelpBlock, type HelpRow, typedDuration } from "./blocks.ts";
+import type { HelpBlock, HelpRow } from "./blocks.ts";
 
 const AGENT_KEYS: readonly HelpRow[] = [
   [

@@ -1,8 +1,9 @@
+import { typedDuration } from "../../../base/text/times.ts";
 import type { Config } from "../../../config/config.ts";
 import { APPROVAL_SECONDS, QUESTION_SECONDS } from "../../../config/human.ts";
 import { MODES } from "../../../config/modes.ts";
 import { PROJECT_FILE } from "../../../config/project.ts";
-import { type HelpBlock, typedDuration } from "./blocks.ts";
+import type { HelpBlock } from "./blocks.ts";
 
 export function timeoutsHelp({ timeouts, mcpWaitSeconds, missions }: Config): HelpBlock[] {
   return [

@@ -53,7 +53,9 @@ Deno.test("the guide to fixing and racing works as written", needs("claude", "co
   assert.deepEqual(race.match(/\w+(?= may edit, and hail runs the check.*--permissions full)/g), ["claude"]);
   ids.RACE = idIn(race, "r");
   const table = await run("hail wait RACE");
-  assert.match(table, /^k-\w+ +claude +blocked +passed/m);
+  assert.match(table, /^k-\w+ +claude +answered +passed/m);
+  assert.match(table, /claude was denied: Bash\. Its work passed the check/);
+  assert.doesNotMatch(table, /blocked/);
   assert.match(table, /^k-\w+ +codex +check failed/m);
   assert.match(await run("hail diff RACE"), /^\+\/\/ handled/m);
   await run("hail apply RACE");

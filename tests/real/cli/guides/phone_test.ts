@@ -45,7 +45,10 @@ Deno.test(
     assert.match(await run("hail wait"), /Added MIT\./);
     assert.equal(machine.read("shop/LICENSE"), "MIT\n");
 
-    await run("hail install all");
+    await guide.start("hail install all");
+    await guide.shows(/Let your agents consult/);
+    await guide.press("n");
+    await guide.output();
     skipFirstStart(machine, machine.path("shop"));
     const own = await openTerminal(machine, ["sh", "-c", "echo $$ >~/own.pid; exec claude"], "0", "cd shop;");
     await own.shows(/❯/);
