@@ -127,7 +127,7 @@ Deno.test(
     const page = await pairPhone(machine);
     await follow(page, "Threads");
     await follow(page, "Add it");
-    await page.locator("summary").getByText("1 file changed, +1").click();
+    await page.locator("summary").getByText("1 file changed, +1").waitFor();
     await page.getByText('A "<b>new"').waitFor();
   },
 );
