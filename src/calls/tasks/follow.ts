@@ -22,7 +22,7 @@ import {
 } from "../../store/tasks.ts";
 
 /** A glance only asks whether the task has ended or its holder died. The longer a wait has lasted, the rarer they get. */
-const LONGEST_GLANCE_MS = 500;
+const LONGEST_GLANCE_MS = 1000;
 /** A look reads the whole task, for whoever shows its progress. */
 const GLANCES_PER_LOOK = 4;
 /** For a result that a suspended worker has left in a file. Reaping reads the whole queue. */
