@@ -8,7 +8,7 @@ import { AWAITED_TASKS } from "./queue.ts";
 import { rebuild } from "./rebuild.ts";
 import { eraseIndex } from "./search/index_file.ts";
 import { DAY } from "./spending.ts";
-import { UNCOLLECTED_TASKS } from "./task_notices.ts";
+import { UNCOLLECTED_SECONDS, UNCOLLECTED_TASKS } from "./task_notices.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
@@ -41,14 +41,11 @@ function dropUnusedContext(journal: Journal): void {
   }
 }
 
-/** For how long a result that nobody has collected is spared. Its exact text lasts no longer. */
-const UNCOLLECTED_DAYS = 7;
-
 /** The tasks older than `days` that a prune spares for their results. */
 export function sparedTasks(journal: Journal, days: number): string[] {
   const now = journal.clock.now();
   const sql = `${UNCOLLECTED_TASKS} AND updated < ? AND updated > ? ORDER BY updated`;
-  return journal.column(sql, now - days * DAY, now - UNCOLLECTED_DAYS * DAY);
+  return journal.column(sql, now - days * DAY, now - UNCOLLECTED_SECONDS);
 }
 
 /**

@@ -20,10 +20,22 @@ const IS_UNREAD = `EXISTS (
   SELECT 1 FROM calls CROSS JOIN messages ON messages.id = ask CROSS JOIN thread_activity USING (thread)
   WHERE task = tasks.id AND unread IS NOT NULL)`;
 
+/** For how long a result waits to be collected. Its exact text lasts no longer. */
+export const UNCOLLECTED_SECONDS = 7 * 86_400;
+
 /** The tasks with a reply that nobody has collected or read. */
 export const UNCOLLECTED_TASKS = `SELECT id FROM tasks WHERE has_ended AND is_unseen
   AND (caller != '${PERSON}' OR ${IS_UNREAD})
   AND EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND outcome = 'answered')`;
+
+/** The person's tasks that have yet to end, or whose end they have neither collected nor read, oldest first. */
+export function tasksToCollect(journal: Journal): string[] {
+  const sql =
+    `SELECT id FROM tasks WHERE caller = ?1 AND rowid IN (SELECT rowid FROM tasks WHERE NOT has_ended
+    UNION ALL SELECT rowid FROM tasks INDEXED BY ended_tasks WHERE has_ended AND updated > ?2 AND is_unseen AND ${IS_UNREAD}
+  ) ORDER BY rowid`;
+  return journal.column(sql, PERSON, journal.clock.now() - UNCOLLECTED_SECONDS);
+}
 
 export interface EndToTell {
   readonly id: string;
@@ -66,16 +78,30 @@ export function markSteerLost(journal: Journal, task: string): void {
   journal.run("UPDATE tasks SET has_lost_steer = 1 WHERE id = ?", task);
 }
 
-/** For whoever has seen that the task has ended. That must not cost them its result, so this never throws. */
-export function waiveNotice(journal: Journal, task: string): void {
-  // The agent that collects its task does not tell the person of their lost steer.
-  const sql = "UPDATE tasks SET is_unseen = 0, owes_notice = owes_notice AND has_lost_steer WHERE id = ?";
+/** The agent that collects its task does not tell the person of their lost steer. */
+const NO_NOTICE = "owes_notice = owes_notice AND has_lost_steer";
+
+/** Such a mark must not cost anybody a task's result, so this never throws. */
+function tryToMark(journal: Journal, task: string, changes: string): void {
   try {
     if (!journal.has("SELECT 1 FROM tasks WHERE id = ? AND (owes_notice OR is_unseen)", task)) return;
-    journal.unlessBusy(SHORT_WAIT_MS, () => void journal.run(sql, task));
+    journal.unlessBusy(
+      SHORT_WAIT_MS,
+      () => void journal.run(`UPDATE tasks SET ${changes} WHERE id = ?`, task),
+    );
   } catch {
     // On a full disk, the person is told of what they know.
   }
+}
+
+/** For whoever waits for the task, and has yet to be shown its end. */
+export function waiveNotice(journal: Journal, task: string): void {
+  tryToMark(journal, task, NO_NOTICE);
+}
+
+/** For whoever has seen that the task has ended. */
+export function markEndSeen(journal: Journal, task: string): void {
+  tryToMark(journal, task, `is_unseen = 0, ${NO_NOTICE}`);
 }
 
 /** The latest ended tasks that a notice has told of, newest first. */

@@ -11,7 +11,7 @@ import { expirePayloadIn, readPayload } from "../../store/payloads.ts";
 import { THE_QUEUE } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
 import { orderCallsToEnd } from "../../store/stop_orders.ts";
-import { waiveNotice } from "../../store/task_notices.ts";
+import { markEndSeen } from "../../store/task_notices.ts";
 import {
   callsOfTask,
   holderOfTask,
@@ -65,7 +65,7 @@ export async function waitForTask(
   };
   const glanceMs = (): number => Math.min(LONGEST_GLANCE_MS, 25 + (performance.now() - began) / 30);
   const ended = await until(glance, signal, undefined, glanceMs);
-  if (ended) waiveNotice(journal, id);
+  if (ended) markEndSeen(journal, id);
   return ended ?? lookAtTask(journal, id);
 }
 
@@ -92,7 +92,7 @@ export function withExactResult(journal: Journal, task: Task, caller: string): E
 export function markDelivered(journal: Journal, task: Task, caller: string): void {
   if (!isActive(task) && caller === task.caller) {
     expirePayloadIn(journal, { kind: "result", id: task.id }, 600);
-    waiveNotice(journal, task.id);
+    markEndSeen(journal, task.id);
   }
 }
 

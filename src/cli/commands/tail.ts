@@ -10,7 +10,7 @@ import { PERSON } from "../../config/names.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
 import { readAsk } from "../../store/asks.ts";
 import { taskOrThread } from "../../store/ids.ts";
-import { waiveNotice } from "../../store/task_notices.ts";
+import { markEndSeen } from "../../store/task_notices.ts";
 import { isActive, type Task } from "../../store/tasks.ts";
 import { endOfCall, firstCallToWatch, type WatchedCall } from "../../store/watched_calls.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
@@ -38,7 +38,7 @@ function followTask(cli: CliContext, id: string, listener: CallListener): Look {
   const endingOf = (task: Task, hasCalls: boolean): Ending => {
     const { thread, status, outcome, result, error, warnings, changes, check } = task;
     const end = { result: result || undefined, error: error || undefined, warnings: orAbsent(warnings) };
-    waiveNotice(journal, id);
+    markEndSeen(journal, id);
     const report = (): number => {
       reportEnd(cli, task);
       return exitCodeOf(task);
@@ -66,7 +66,7 @@ function followThread(cli: CliContext, thread: string, listener: CallListener): 
     if (calls.some(({ state }) => state !== "ended")) return undefined;
     for (const { ask } of calls) {
       const { task } = readAsk(journal, ask) ?? {};
-      if (task) waiveNotice(journal, task);
+      if (task) markEndSeen(journal, task);
     }
     const isOutermost = ({ parent }: WatchedCall): boolean => !calls.some(({ ask }) => ask === parent);
     const last = calls.findLast(isOutermost);

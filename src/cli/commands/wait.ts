@@ -13,8 +13,8 @@ import { PERSON } from "../../config/names.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
 import type { Journal } from "../../store/journal.ts";
 import { isRaceId, tasksCalled } from "../../store/races.ts";
-import { endsToTell, waiveNotice } from "../../store/task_notices.ts";
-import { isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
+import { endsToTell, tasksToCollect, waiveNotice } from "../../store/task_notices.ts";
+import { isActive, readTask, type Task } from "../../store/tasks.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { raceTable } from "../race_table.ts";
@@ -84,10 +84,10 @@ function exitCodeOfAwaited({ id, tasks }: Awaited): number {
   return isRaceId(id) ? isLost(tasks) ? EXIT_CODES.agent_error : 0 : exitCodeOf(tasks[0]!);
 }
 
-/** The ids of the person's unfinished tasks, oldest first, with a race's in place of its tasks'. */
-function personsUnfinished(journal: Journal): string[] {
-  const tasks = readLatestTasks(journal, 0).filter((task) => isActive(task) && task.caller === PERSON);
-  return [...new Set(tasks.map(({ id, race }) => race ?? id))];
+/** What a wait without ids is for. The person knows of a task that was cancelled or retried. */
+function personsUncollected(journal: Journal): Task[] {
+  return tasksToCollect(journal).flatMap((id) => readTask(journal, id) ?? [])
+    .filter(({ status, retriedAs }) => status !== "cancelled" && !retriedAs);
 }
 
 export const waitCommand = defineCommand({
@@ -99,7 +99,7 @@ export const waitCommand = defineCommand({
     timeout: flag.seconds("Give up after this long, with exit code 75. The tasks go on"),
     json: JSON_FLAG,
   },
-  words: manyWords("task", "An id that hail send printed. With none, all your unfinished tasks"),
+  words: manyWords("task", "An id that hail send printed. With none, all that you have not collected"),
   async run(cli, { timeout, json = false }, ...given) {
     // All sessions of an agent share its name, so it would collect the others' results, or wait for its own task.
     if (given.length === 0 && cli.caller !== PERSON) {
@@ -115,12 +115,14 @@ export const waitCommand = defineCommand({
       });
     // A task may still be running in an earlier hail, whose work holds the journal's upgrade off.
     const journal = await waiting(() => untilUpgraded(cli, signal));
-    const words = given.length > 0 ? given : personsUnfinished(journal);
+    const uncollected = given.length > 0 ? undefined : personsUncollected(journal);
+    const words = uncollected ? [...new Set(uncollected.map(({ id, race }) => race ?? id))] : given;
     if (words.length === 0) {
-      return cli.terminal.remark("you have no unfinished tasks. For those that have ended: hail recap");
+      return cli.terminal.remark("you have no task to wait for or collect. For earlier ones: hail tasks");
     }
     const named = words.map((word) => tasksCalled(journal, word));
-    const ids = new Set(named.flatMap(({ tasks }) => tasks));
+    // A race's table has all its tasks, but a reply that was collected is not printed again.
+    const ids = new Set(uncollected?.map(({ id }) => id) ?? named.flatMap(({ tasks }) => tasks));
     const hasHeadings = given.length !== 1 || isRaceId(named[0]!.id);
     const tasks: Task[] = [];
     for (const id of ids) {
@@ -131,7 +133,7 @@ export const waitCommand = defineCommand({
     }
     const awaited = named.map(({ id, tasks: own }) => ({
       id,
-      tasks: tasks.filter((task) => own.includes(task.id)),
+      tasks: own.map((one) => tasks.find((task) => task.id === one) ?? lookAtTask(journal, one)),
     }));
     for (const { id, tasks: racers } of awaited) {
       if (isRaceId(id) && !json) cli.terminal.print(`\n${raceTable(cli, racers)}`);

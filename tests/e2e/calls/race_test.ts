@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { InProcessMachine } from "../../support/in_process.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { inProject, makeGitProject } from "../../support/mission_project.ts";
+import { until } from "../../support/waiting.ts";
 
 const writes = (text: string) => `cat >/dev/null; echo ${text} >>README; echo Did it`;
 
@@ -41,6 +42,7 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   await machine.fails(2, ["retry", id], /is a race.*hail status r-/, at);
   const unfinished = await machine.hail(["wait", "--timeout=0.1"]);
   assert.equal(unfinished.code, 75);
+  assert.doesNotMatch(unfinished.stdout, /^== /m, "the replies that were collected are not printed again");
   assert.ok(unfinished.stderr.includes(`hail wait ${id}\n`), unfinished.stderr);
   await machine.ok(["cancel", id]);
 
@@ -71,12 +73,36 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   await machine.fails(2, ["apply", lost], /no single winner/, at);
 });
 
-Deno.test("wait with no task waits for the person's unfinished ones, and for no agent's", async () => {
+Deno.test("wait with no task collects each of the person's once, whether or not it has ended, and no agent's", async () => {
   await using machine = new Machine();
-  machine.agents({ slow: `${gate()}; echo Late`, quick: "cat >/dev/null; echo Early" });
+  machine.agents({
+    slow: `${gate()}; echo Late`,
+    quick: "cat >/dev/null; echo Early",
+    bad: "cat >/dev/null; echo Broke; exit 1",
+  });
+  const untilEnded = (count: number) =>
+    until(
+      "the tasks have ended",
+      () => machine.query("SELECT 1 FROM tasks WHERE has_ended").length === count,
+    );
+  const [collected] = await machine.json(["send", "quick", "x"]);
+  await machine.ok(["wait", collected.id]);
+  await machine.ok(["cancel", (await machine.json(["send", "slow", "x"]))[0].id]);
+  await machine.ok(["send", "quick", "x"], { env: { HAIL_SELF: "slow" } });
   const [ended] = await machine.json(["send", "quick", "x"]);
-  await machine.ok(["wait", ended.id]);
-  assert.match((await machine.hail(["wait"])).stderr, /no unfinished tasks/);
+  await untilEnded(4);
+  assert.equal(await machine.ok(["wait"]), `== ${ended.id} · quick\nEarly`);
+  assert.match((await machine.hail(["wait"])).stderr, /no task to wait for or collect/);
+
+  const [failed] = await machine.json(["send", "bad", "x"]);
+  await untilEnded(5);
+  await machine.ok(["retry", failed.id]);
+  await untilEnded(6);
+  const { code, stdout } = await machine.hail(["wait", "--json"]);
+  const [retry] = (await machine.hail(["status", failed.id, "--json"])).stdout.match(
+    /(?<="retried_as": ?")[^"]+/,
+  );
+  assert.deepEqual([code, ...jsonLines(stdout).map(({ id }) => id)], [4, retry]);
 
   const [own] = await machine.json(["send", "slow", "x"]);
   await machine.ok(["send", "slow", "x"], { env: { HAIL_SELF: "quick" } });

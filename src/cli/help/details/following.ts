@@ -10,7 +10,7 @@ export const FOLLOWING_DETAILS: Readonly<Record<string, CommandDetails>> = {
     defaults: { "--timeout": "no limit" },
     examples: [
       "hail wait k-3f9a",
-      "# All your unfinished tasks, for up to an hour",
+      "# All that you have not collected, for up to an hour",
       "hail wait --timeout 1h",
     ],
     note: "It exits 0 only if every task has succeeded. A race has succeeded if one of its agents has won.",
