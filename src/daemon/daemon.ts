@@ -18,23 +18,27 @@ import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
 import { EXTENSIONS } from "../setup/extensions.ts";
-import { deliveriesOf } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import { hasPosts, outboxSize } from "../store/outbox.ts";
 import { tickPageDeliveries } from "../store/page_delivery.ts";
-import { openQuestions, questionProgress } from "../store/questions.ts";
+import { openQuestions } from "../store/questions.ts";
 import { reap } from "../store/reap.ts";
 import { indexUpkeep } from "../store/search/index_upkeep.ts";
 import { isNoticeOwed } from "../store/task_notices.ts";
 import { PageHost } from "../web/page_host.ts";
+import { Askers } from "./askers.ts";
+import type { DaemonContext } from "./daemon_context.ts";
+import { DAEMON_ENDINGS, type DaemonEnding } from "./endings.ts";
 import { type DaemonClient, Endpoint } from "./endpoint.ts";
 import { mustHandOver } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
-import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
+import { MessengerWorker } from "./messenger_worker.ts";
 import { Outbox } from "./outbox.ts";
 import { PushWorker } from "./push_worker.ts";
+import { Relays } from "./relays.ts";
 import { takeOver } from "./take_over.ts";
+import { TaskNotices } from "./task_notices.ts";
 import { TelegramCommands } from "./telegram_commands.ts";
 
 const TICK_MS = 500;
@@ -72,20 +76,16 @@ class Daemon {
   readonly #page: PageHost;
   readonly #push: PushWorker;
   readonly #keepIndex: () => void;
-  /** The question that each asker waits for, and what the asker was last told of it. */
-  readonly #askers = new Map<DaemonClient, { readonly question: string; told: string }>();
+  readonly #askers: Askers;
   /** The clients that run `hail telegram watch`. */
   readonly #watchers = new Set<DaemonClient>();
-  /** The questions that are being passed on to another machine, by id. */
-  readonly #relays = new Map<string, Promise<void>>();
-  /** The notice of ended tasks that is on its way. */
-  #telling?: Promise<void>;
+  readonly #relays: Relays;
+  readonly #taskNotices: TaskNotices;
   readonly #settings: ConfigWatcher<HumanSettings | undefined>;
   readonly #liveSettings: ConfigWatcher<LiveSettings>;
   /** By `performance.now`. */
   #busyAt = performance.now();
-  /** Why it ends, if another daemon should follow it. */
-  #ending?: string;
+  #wasToldToLeave = false;
 
   constructor(readonly endpoint: Endpoint, readonly options: DaemonOptions) {
     const { environment, journal, echo } = options;
@@ -119,6 +119,7 @@ class Daemon {
       (opened) => this.#addCommands(opened as Telegram),
     );
     this.#workers = [telegram, new MessengerWorker("discord", context), new MessengerWorker("ntfy", context)];
+    this.#askers = new Askers(journal, this.#workers);
     this.#outbox = new Outbox(telegram, context);
     const isMirrored = (): boolean => this.#settings.current?.mirrors === true;
     this.#hub = new LiveHub(this.#sharedServices("cli"), {
@@ -128,6 +129,8 @@ class Daemon {
     this.#hub.watch(({ kind }) => kind === "entries" && isMirrored() && this.#wakeup.ring());
     this.#liveClients = new LiveClients(this.#hub, context.closing);
     this.#push = new PushWorker(context, this.#hub);
+    this.#relays = new Relays(this.#sharedServices("cli"), context.closing);
+    this.#taskNotices = new TaskNotices(this.#sharedServices("cli"), this.#relays);
     const sharedServices = this.#sharedServices("page");
     this.#page = new PageHost({
       journal,
@@ -198,7 +201,7 @@ class Daemon {
     if (!request) return;
     switch (request.op) {
       case "watch":
-        this.#askers.set(client, { question: request.question, told: "" });
+        this.#askers.add(client, request.question);
         this.#settings.markStale();
         break;
       case "listen":
@@ -215,7 +218,7 @@ class Daemon {
         break;
       case "leave":
         client.send({ status: this.#status() });
-        this.#ending = "to make way for another";
+        this.#wasToldToLeave = true;
         this.#closing.abort();
         break;
       default:
@@ -224,48 +227,13 @@ class Daemon {
     this.#wakeup.ring();
   }
 
-  #tellAskers(): void {
-    const { journal } = this.options;
-    for (const [client, asker] of this.#askers) {
-      const listenerProblems = deliveriesOf(journal, asker.question).flatMap(({ transport }) =>
-        this.#workers.find(({ name }) => name === transport)?.lastingListenerProblem ?? []
-      );
-      const state = questionProgress(journal, asker.question);
-      if (state + listenerProblems !== asker.told) client.send({ event: "changed", listenerProblems });
-      asker.told = state + listenerProblems;
-    }
-  }
-
-  /** An owner gate's question has no asker, so the daemon follows it on the machine that has the bot. */
-  #passOnGateQuestions(): void {
-    for (const question of openQuestions(this.options.journal)) {
-      const { id, kind, request } = question;
-      if (kind !== "gate" || !request.relayHost || this.#relays.has(id)) continue;
-      const passing = import("../decisions/relay/client.ts")
-        .then((relay) => relay.passOnForGate(question, this.#sharedServices("cli"), this.#closing.signal))
-        .catch((error) => this.#log.write("warn", `question ${id}: ${messageOf(error)}`));
-      this.#relays.set(id, passing.finally(() => this.#relays.delete(id)));
-    }
-  }
-
-  #tellOfTasks(): void {
-    const settings = this.#settings.current;
-    if (this.#telling || !settings || !isNoticeOwed(this.options.journal, true)) return;
-    this.#telling = import("./tell_of_tasks.ts")
-      .then(({ tellOfTasks }) =>
-        tellOfTasks({ ...this.#sharedServices("cli"), settings }, this.#closing.signal)
-      )
-      .catch((error) => this.#log.write("warn", `a notice of ended tasks: ${messageOf(error)}`))
-      .finally(() => this.#telling = undefined);
-  }
-
   #tick(): void {
     const { journal } = this.options;
     reap(journal);
-    this.#tellAskers();
+    this.#askers.tick();
+    this.#taskNotices.tick(this.#settings.current);
     for (const worker of this.#workers) worker.tick(worker.name === "telegram" && this.#takesCommands);
-    this.#passOnGateQuestions();
-    this.#tellOfTasks();
+    this.#relays.tick();
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
@@ -280,17 +248,12 @@ class Daemon {
     if (this.#hub.isSharing) return "a live session is shared";
   }
 
-  #mustHandOver(): boolean {
-    const watched = [...this.#askers.values()].map(({ question }) => question);
-    return mustHandOver(this.#workers, watched, this.#handoverBlocker(), this.options);
-  }
-
   #isIdle(): boolean {
     // No agent starts the daemon, so the sessions that a setting shares must find one.
     const { share } = this.#liveSettings.current;
     const awaitsSessions = typeof share === "boolean" ? share : share.length > 0;
-    const isBusy = this.#askers.size + this.#watchers.size + this.#relays.size > 0 ||
-      this.#outbox.sendLoop.isBusy || this.#telling !== undefined || isNoticeOwed(this.options.journal) ||
+    const isBusy = this.#askers.questions.length + this.#watchers.size > 0 || this.#relays.isBusy ||
+      this.#outbox.sendLoop.isBusy || this.#taskNotices.isBusy ||
       this.#hub.isSharing || awaitsSessions || this.#liveClients.isBusy || this.#page.isOn ||
       this.#workers.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = performance.now();
@@ -298,9 +261,33 @@ class Daemon {
     return limit > 0 && performance.now() - this.#busyAt > limit * 1000;
   }
 
+  async #tickUntilEnd(): Promise<DaemonEnding> {
+    const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
+    let lastFault: string | undefined;
+    for (; !stop.aborted; await this.#wakeup.wait(TICK_MS, stop)) {
+      if (this.options.journal.isDisplaced) return "journalGone";
+      if (!this.endpoint.isOwn) return "lockGone";
+      try {
+        await Promise.all([this.#settings.refresh(), this.#liveSettings.refresh()]);
+        this.#tick();
+        await this.#page.tick();
+        if (await this.endpoint.restoreSocket()) {
+          this.#log.write("warn", "its socket was deleted, so it has made another");
+        }
+        const { questions } = this.#askers;
+        if (mustHandOver(this.#workers, questions, this.#handoverBlocker(), this.options)) {
+          return "otherSettings";
+        }
+        if (!stop.aborted && this.#isIdle()) return "idle";
+      } catch (error) {
+        if (lastFault !== messageOf(error)) this.#log.write("error", lastFault = messageOf(error));
+      }
+    }
+    return this.#wasToldToLeave ? "replaced" : "stopped";
+  }
+
   /** Resolves to true if the daemon ended for being idle, with nothing left to post. */
   async run(): Promise<boolean> {
-    const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
     await Promise.all([this.#settings.refresh(), this.#liveSettings.refresh()]);
     const { environment, warn } = this.#sharedServices("cli");
     const drivers = await startDrivers({ host: this.#hub, environment, warn });
@@ -314,37 +301,18 @@ class Daemon {
     );
     this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
     this.options.onReady?.();
-    let lastFault: string | undefined;
-    for (; !stop.aborted; await this.#wakeup.wait(TICK_MS, stop)) {
-      if (this.options.journal.isDisplaced) this.#ending = "since its journal was deleted or replaced";
-      else if (!this.endpoint.isOwn) this.#ending = "since its lock file was deleted";
-      if (this.#ending) break;
-      try {
-        await Promise.all([this.#settings.refresh(), this.#liveSettings.refresh()]);
-        this.#tick();
-        await this.#page.tick();
-        if (await this.endpoint.restoreSocket()) {
-          this.#log.write("warn", "its socket was deleted, so it has made another");
-        }
-        if (this.#mustHandOver()) this.#ending = "to make way for one with an asker's other settings";
-        if (this.#ending || this.#isIdle()) break;
-      } catch (error) {
-        if (lastFault !== messageOf(error)) this.#log.write("error", lastFault = messageOf(error));
-      }
-    }
-    const isDrained = !stop.aborted && !this.#ending && !this.#outbox.sendLoop.isBlocked;
-    this.#log.write(
-      "info",
-      stop.aborted && !this.#ending ? "stopped" : `stopped, ${this.#ending ?? "being idle"}`,
-    );
+    const ending = await this.#tickUntilEnd();
+    const { words, needsSuccessor } = DAEMON_ENDINGS[ending];
+    const isDrained = ending === "idle" && !this.#outbox.sendLoop.isBlocked;
+    this.#log.write("info", ending === "stopped" ? "stopped" : `stopped, ${words}`);
     this.#closing.abort();
     await Promise.all([this.#page.close(), this.#hub.close(), drivers.close()]);
     await this.#close();
     // A service manager starts a process again only if it has failed.
-    if (this.#ending && !this.options.isInBackground) {
+    if (needsSuccessor && !this.options.isInBackground) {
       throw new HailError(
         "temporary",
-        `the daemon ended, ${this.#ending}. To start it again: hail daemon run`,
+        `the daemon ended, ${words}. To start it again: hail daemon run`,
       );
     }
     return isDrained;
@@ -352,8 +320,8 @@ class Daemon {
 
   async #close(): Promise<void> {
     const finished = Promise.all([
-      ...this.#relays.values(),
-      this.#telling,
+      this.#relays.finished(),
+      this.#taskNotices.finished(),
       ...this.#workers.map((worker) => worker.close()),
       this.#outbox.sendLoop.finished(),
       this.#push.close(),

@@ -3,7 +3,8 @@ import { listSessions } from "../live/sessions.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { hasPosts, nextPost, recordPostSends, removePost, setTopic } from "../store/outbox.ts";
-import type { DaemonContext, MessengerWorker } from "./messenger_worker.ts";
+import type { DaemonContext } from "./daemon_context.ts";
+import type { MessengerWorker } from "./messenger_worker.ts";
 import { RetryLoop } from "./retry_loop.ts";
 
 /** A group takes about 20 messages a minute. The rest are kept free for questions. */
@@ -30,7 +31,9 @@ export class Outbox {
 
   /** Throws a `limited` error while a question waits to be sent, or the minute's posts are used up. */
   #checkRateLimit(chat: string): void {
-    if (this.worker.hasSends) throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
+    if (this.worker.sender.hasSends) {
+      throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
+    }
     this.#recent = this.#recent.filter((time) => time > performance.now() - 60_000);
     if (/^\d/.test(chat) || this.#recent.length < GROUP_POSTS_A_MINUTE) return;
     const waitSeconds = (this.#recent[0]! + 60_000 - performance.now()) / 1000;

@@ -8,7 +8,7 @@ import { MessengerError } from "../messengers/messenger.ts";
 import { recordPageOpen } from "../store/page_delivery.ts";
 import { markAlerts, recordPush, type RingableDevice, ringableDevices } from "../store/push_subscriptions.ts";
 import { type Alert, currentAlerts, pushedAlert } from "../web/alerts.ts";
-import type { DaemonContext } from "./messenger_worker.ts";
+import type { DaemonContext } from "./daemon_context.ts";
 import { RetryLoop } from "./retry_loop.ts";
 
 /** Time for a page that is being looked at to say that it shows the card, so that its device does not ring. */

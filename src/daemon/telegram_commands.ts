@@ -11,7 +11,7 @@ import type { LiveHub } from "../live/hub.ts";
 import { takenWords } from "../live/needs.ts";
 import { isInTurn, listSessions } from "../live/sessions.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
-import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
+import type { ChatInput, CommandHandler } from "../messengers/telegram/update_handler.ts";
 import { hasOpenPostBefore } from "../store/deliveries.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { masked } from "../store/messages.ts";

@@ -31,8 +31,6 @@ import { waitForAnswer } from "./wait_for_answer.ts";
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
 export interface QuestionDraft
   extends Content, Pick<QuestionRequest, "kind" | "allowsText" | "declineLabel" | "approveVia" | "source"> {
-  /** For an asker that must record the id before it asks. */
-  readonly id?: string;
   /** True for another try at a notice that its thread has already. */
   readonly isRepeat?: boolean;
   /** For a body that was cut from a longer text, which has to be masked before the cut. */
@@ -106,7 +104,7 @@ interface NewQuestion extends Pick<QuestionDraft, "uploads" | "decision" | "subj
   readonly request: QuestionRequest;
   readonly forChats: Content;
   readonly asker: Asker;
-  /** For an asker on another machine: how long the question stands. Without it, this process is its holder. */
+  /** For a question that no process here holds: how long it stands. Without it, this process is its holder. */
   readonly seconds?: number;
 }
 
@@ -181,9 +179,9 @@ export async function composeQuestion(
 
   const { sender, thread, hop } = identify({ thread: draft.thread }, services);
   const asker: Asker = { thread, hop: hop - 1, sender: sender === PERSON ? senderFor(label) : sender };
-  const { id = randomHex(12), isRepeat, uploads, decision, subject, maskedBody: body = request.body } = draft;
+  const { isRepeat, uploads, decision, subject, maskedBody: body = request.body } = draft;
   const forChats = maskContent({ ...request, body, uploads });
-  const question = { id, isRepeat, request, uploads, forChats, asker, decision, subject };
+  const question = { id: randomHex(12), isRepeat, request, uploads, forChats, asker, decision, subject };
   if (!isRelayed) return question;
   const { openingOf } = await import("./relay/client.ts");
   return { ...question, ...openingOf(request, draft, forChats, thread) };

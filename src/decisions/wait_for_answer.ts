@@ -12,7 +12,7 @@ import { reapDecision } from "../store/reap_decisions.ts";
 import { closeQuestion } from "../store/settle.ts";
 
 const SHORTEST_DELIVERY_SECONDS = 15;
-const NOTICE_DELIVERY_SECONDS = 120;
+export const NOTICE_DELIVERY_SECONDS = 120;
 /** After a delivery has been held up for this long, the asker is told why. */
 const DELAY_SECONDS = 6;
 /** An open page has been sent a new question by then. */

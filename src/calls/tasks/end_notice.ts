@@ -4,16 +4,15 @@
 import { messageOf } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { randomHex } from "../../base/text/short_ids.ts";
 import { type HumanSettings, loadHumanSettings, type Transport } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
 import { startDaemon } from "../../ipc/start.ts";
-import { deliveriesOf, pageAddress } from "../../store/deliveries.ts";
+import { deliveriesOf, type Delivery, pageAddress } from "../../store/deliveries.ts";
 import type { Journal } from "../../store/journal.ts";
 import { readMetaJson, writeMeta } from "../../store/meta.ts";
 import { isDaemonRunning } from "../../store/process_locks.ts";
-import { readQuestion } from "../../store/questions.ts";
+import { type Question, readQuestion } from "../../store/questions.ts";
 import {
   clearNotice,
   endsToTell,
@@ -29,12 +28,15 @@ export const ENDED_TASKS_THREAD = "ended-tasks";
 
 /** Time for a `wait` to see the end, also one that is only just starting. */
 const GRACE_SECONDS = 5;
-/** The least time between two notices: once all tasks have ended, and while more ends are to come. */
+/**
+ * The least time between two notices: once all tasks have ended, and while more ends are to come. A notice that may
+ * have arrived is repeated only after the longer one, by when the person may have collected its tasks.
+ */
 const GAP_SECONDS = { last: 60, more: 900 };
 /** An end from before a long shutdown is no news. */
 const STALE_SECONDS = 86_400;
 /** For how long a notice is tried again. */
-const TRYING_SECONDS = 7 * 86_400;
+export const TRYING_SECONDS = 7 * 86_400;
 const MOST_LISTED = 8;
 
 /** The ways that notices of ended tasks take. None stands for those of the machine that has the bot. */
@@ -65,40 +67,45 @@ export async function arrangeEndNotice(task: Task, sender: string, services: Ser
   }
 }
 
-/** Whether a notice has reached the person, or may have. Only one that has not is tried again. */
-function mayHaveArrived(journal: Journal, notice: string): boolean {
-  const status = readQuestion(journal, notice)?.outcome?.status;
-  return status === "delivered" ||
-    deliveriesOf(journal, notice).some(({ state, problem }) =>
-      // A daemon that ended during its first send has left no word of it.
-      state === "sent" || state === "uncertain" || (status === "canceled" && state === "queued" && !problem)
-    );
+/** The last try at a notice. It has no `id` until its question has been recorded. */
+interface LastTry {
+  readonly at: number;
+  readonly id?: string;
+  readonly count?: number;
+}
+
+const LAST_TRY = "tasks_told";
+
+function hasDelivery(journal: Journal, notice: string | undefined, wanted: Delivery["state"]): boolean {
+  return !!notice && deliveriesOf(journal, notice).some(({ state }) => state === wanted);
+}
+
+/** A send that was under way may succeed after its notice was withdrawn. */
+function hasArrived(journal: Journal, { notice }: EndToTell): boolean {
+  return !!notice &&
+    (readQuestion(journal, notice)?.outcome?.status === "delivered" || hasDelivery(journal, notice, "sent"));
 }
 
 export interface DueNotice {
-  readonly id: string;
   readonly tasks: readonly Task[];
   /** True if its thread has each of these ends already, from a notice that did not arrive. */
   readonly isRepeat: boolean;
 }
 
-/** The notice to send now. Its tasks owe it until it has arrived, so a later call returns them again if it has not. */
+/** The notice to make now. Its tasks owe it until it has arrived, so a later call returns them again if it has not. */
 export function takeDueNotice(journal: Journal): DueNotice | undefined {
   const now = journal.clock.now();
   // A time in the future is from before the clock was set back.
   const age = (time: number): number => Math.abs(now - time);
-  const isTold = ({ notice }: EndToTell): boolean => !!notice && mayHaveArrived(journal, notice);
   const owed = endsToTell(journal);
-  const told = new Set(owed.filter(isTold));
+  const told = new Set(owed.filter((end) => hasArrived(journal, end)));
   if (told.size > 0) journal.transaction(() => told.forEach(({ id }) => clearNotice(journal, id)));
   const due = owed.filter((end) => !told.has(end) && age(end.updated) >= GRACE_SECONDS);
-  const gap = isNoticeOwed(journal, false) && !due.some(({ notice }) => notice)
-    ? GAP_SECONDS.more
-    : GAP_SECONDS.last;
-  if (due.length === 0 || age(readMetaJson<{ at: number }>(journal, "tasks_told")?.at ?? 0) < gap) {
-    return undefined;
-  }
-  const id = randomHex(12);
+  const canWait = due.some(({ notice }) => notice)
+    ? due.every(({ notice }) => hasDelivery(journal, notice, "uncertain"))
+    : isNoticeOwed(journal, false);
+  const gap = canWait ? GAP_SECONDS.more : GAP_SECONDS.last;
+  if (due.length === 0 || age(readMetaJson<LastTry>(journal, LAST_TRY)?.at ?? 0) < gap) return undefined;
   return journal.transaction(() => {
     const tasks: Task[] = [];
     let isRepeat = true;
@@ -110,19 +117,28 @@ export function takeDueNotice(journal: Journal): DueNotice | undefined {
         clearNotice(journal, task);
         continue;
       }
-      isRepeat &&= !!notice && readQuestion(journal, notice) !== undefined;
-      linkNotice(journal, task, id);
+      isRepeat &&= !!notice;
       tasks.push(ended);
     }
     if (tasks.length === 0) return undefined;
-    writeMeta(journal, "tasks_told", { at: now });
-    return { id, tasks, isRepeat };
+    writeMeta(journal, LAST_TRY, { at: now });
+    return { tasks, isRepeat };
   });
 }
 
-/** Whether one of the notice's ends has been seen since it was made. */
-export function isOutdated(journal: Journal, { id, tasks }: DueNotice): boolean {
-  return endsToTell(journal).filter(({ notice, isRead }) => notice === id && !isRead).length < tasks.length;
+/** Belongs in the transaction that records the notice's question. */
+export function recordNotice(journal: Journal, id: string, { tasks }: DueNotice): void {
+  for (const task of tasks) linkNotice(journal, task.id, id);
+  writeMeta(journal, LAST_TRY, { at: journal.clock.now(), id, count: tasks.length } satisfies LastTry);
+}
+
+/** The notice that is on its way, whichever daemon made it, and whether one of its ends has been seen since. */
+export function openNotice(journal: Journal): { question: Question; isOutdated: boolean } | undefined {
+  const { id, count = 0 } = readMetaJson<LastTry>(journal, LAST_TRY) ?? {};
+  const question = id === undefined ? undefined : readQuestion(journal, id);
+  if (!question || question.outcome) return undefined;
+  const unseen = endsToTell(journal).filter(({ notice, isRead }) => notice === id && !isRead);
+  return { question, isOutdated: unseen.length < count };
 }
 
 function lineOf({ id, title, agent, outcome = "failed", hasLostSteer }: Task): string {

@@ -194,11 +194,12 @@ export class Relay {
   }
 }
 
-/** For the daemon: passes on an owner gate's question, which has no asker to do so. A later daemon can take it up. */
-export async function passOnForGate(
+/** For the daemon: passes on a question or a notice that has no asker to do so. A later daemon can take it up. */
+export async function passOnUnheld(
   { id, request }: Question,
   services: Omit<Services, "config">,
   signal: AbortSignal,
+  onAfk?: () => void,
 ): Promise<void> {
   const journal = services.journal();
   const opening = exactRequest(journal, id)?.relayOpening as RelayOpening | undefined;
@@ -207,6 +208,7 @@ export async function passOnForGate(
   await relay.pass(signal).catch((error) => {
     // Any other error is the journal's. The other side keeps the outcome for the next try.
     if (!(error instanceof ChannelClosed)) throw error;
+    onAfk?.();
     closeQuestion(journal, id, { status: "failed", reason: error.message });
   });
   if (!signal.aborted) await relay.withdraw(signal);

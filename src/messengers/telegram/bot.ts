@@ -29,6 +29,11 @@ export function says(error: unknown, words: RegExp): boolean {
   return error instanceof TelegramError && words.test(error.description);
 }
 
+/** Whether another program gets the bot's updates, by polling or through a webhook. */
+export function isConflict(error: unknown): boolean {
+  return error instanceof TelegramError && error.status === 409;
+}
+
 const NEXT_STEPS: [RegExp, string][] = [
   [
     /^(?:Unauthorized|Not Found)$/,

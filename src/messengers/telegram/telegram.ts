@@ -12,9 +12,10 @@ import {
   type Send,
 } from "../messenger.ts";
 import { Bot, isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./bot.ts";
-import { type CommandHandler, Listener } from "./listener.ts";
+import { Listener } from "./listener.ts";
 import { buttonsFor, isTooLong, longBodyName, outgoingText, replyPromptText } from "./outgoing_messages.ts";
 import { replaceText, sendFile, sendText } from "./sending.ts";
+import type { CommandHandler } from "./update_handler.ts";
 
 const WEBHOOK_ADVICE = "but a webhook takes its answers. Give hail a bot of its own";
 const CHANNEL_LIMIT = "which takes taps but no typed answers";

@@ -1,7 +1,7 @@
 import { pause } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import { MessengerError } from "../../messengers/messenger.ts";
-import type { Bot } from "../../messengers/telegram/bot.ts";
+import { type Bot, isConflict } from "../../messengers/telegram/bot.ts";
 import { pollOnce } from "../../messengers/telegram/polling.ts";
 import { isAnonymous, type Update } from "../../messengers/telegram/updates.ts";
 
@@ -28,7 +28,7 @@ export async function findTelegramChat(
   while (!found) {
     await pollOnce(bot, clock, take, signal).catch(async (error) => {
       signal.throwIfAborted();
-      if (!(error instanceof MessengerError) || error.kind === "refused" || /409/.test(error.message)) {
+      if (!(error instanceof MessengerError) || error.kind === "refused" || isConflict(error)) {
         throw error;
       }
       await pause(1000 * Math.max(1, error.waitSeconds), signal);

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { fastForward, skippingClock } from "../../support/clock.ts";
+import { FakeDiscord } from "../../support/discord/fake_discord.ts";
+import { OWNER, TOKEN } from "../../support/discord/world.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { pair } from "../../support/paired_page.ts";
 import { send } from "../../support/tasks.ts";
@@ -11,6 +13,12 @@ const AGENTS = { quick: "echo The secret plan", slow: `echo $$ >"$HOME/slow.pid"
 const owed = (machine: Machine) =>
   machine.query("SELECT id FROM tasks WHERE owes_notice").map(({ id }) => id);
 const untilSettled = (machine: Machine) => until("no notice is owed", () => owed(machine).length === 0);
+
+async function killDaemon(machine: Machine) {
+  const daemons = machine.daemons();
+  daemons.forEach((pid) => signal(pid, "SIGKILL"));
+  await untilGone(...daemons);
+}
 
 Deno.test("the person is told of an unseen end, also an interruption, and of none that they waited for or cancelled", async () => {
   await using machine = new Machine();
@@ -78,9 +86,7 @@ Deno.test("a notice outlasts an outage and a killed daemon, and arrives once, wi
   clock.advance(120);
   const failing = "ended IS NULL AND id IN (SELECT question FROM deliveries WHERE failing_since)";
   await until("the next try is failing", () => notices(failing) > 0);
-  const daemons = machine.daemons();
-  daemons.forEach((pid) => signal(pid, "SIGKILL"));
-  await untilGone(...daemons);
+  await killDaemon(machine);
   await machine.ok(["wait", seen.id]);
 
   const back = new FakeTelegram();
@@ -93,4 +99,44 @@ Deno.test("a notice outlasts an outage and a killed daemon, and arrives once, wi
   await untilSettled(machine);
   assert.equal(back.posts.length, 1);
   assert.ok((await machine.messages("notice")).length <= 2);
+});
+
+Deno.test("a notice that Telegram never got is sent again, after a kill in mid-send and after a lost response", async () => {
+  await using machine = new Machine();
+  const clock = await skippingClock(machine);
+  const { telegram, table } = await startTelegram(machine);
+  machine.agents(AGENTS, { telegram: table });
+  telegram.failNext("sendMessage", "hang");
+  await send(machine, "quick", "Killed in mid-send");
+  await fastForward(clock, until("the send is under way", () => telegram.count("sendMessage") > 0));
+  await killDaemon(machine);
+  await machine.ok(["daemon", "start"]);
+  await telegram.post(/Killed in mid-send/);
+  await untilSettled(machine);
+
+  telegram.failNext("sendMessage", "cut");
+  await send(machine, "quick", "Response lost");
+  clock.advance(60);
+  const isUncertain = () => machine.query("SELECT 1 FROM deliveries WHERE state = 'uncertain'").length > 0;
+  await fastForward(clock, until("the delivery is uncertain", isUncertain));
+  clock.advance(900);
+  await fastForward(clock, telegram.post(/Response lost/));
+  await untilSettled(machine);
+  assert.deepEqual([telegram.posts.length, (await machine.messages("notice")).length], [2, 2]);
+});
+
+Deno.test("a notice that Discord got from a daemon which was killed in mid-send is not posted twice", async () => {
+  await using discord = new FakeDiscord();
+  await using machine = new Machine();
+  const clock = await skippingClock(machine);
+  const token_file = machine.write("token", TOKEN, 0o600);
+  machine.agents(AGENTS, { discord: { token_file, api_base: discord.apiBase, user_id: OWNER.id } });
+  const route = "POST /channels/*/messages";
+  discord.fail(route, "stall");
+  await send(machine, "quick", "Killed in mid-send");
+  await fastForward(clock, discord.post("Killed in mid-send"));
+  await killDaemon(machine);
+  await machine.ok(["daemon", "start"]);
+  await untilSettled(machine);
+  assert.deepEqual([discord.count(route), discord.posts.length], [2, 1]);
 });

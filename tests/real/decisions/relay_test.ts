@@ -5,8 +5,9 @@ import { HAIL, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, filesHolding, idOf, openTitles, startAsking } from "../../support/questions.ts";
 import { startSshd } from "../../support/sshd.ts";
+import { send } from "../../support/tasks.ts";
 import { startTelegram } from "../../support/telegram/fake.ts";
-import { until } from "../../support/waiting.ts";
+import { signal, until, untilGone } from "../../support/waiting.ts";
 
 /** `near` passes its questions to a machine that has the bot, by the given alias. */
 async function startFleet(near: Machine, host = "pinned") {
@@ -174,5 +175,26 @@ Deno.test(
       far.configure(config);
       await near.fails(1, ask, /Run "hail human setup" on pinned, not here/);
     }
+  },
+);
+
+Deno.test(
+  "the notice of an ended task is passed on once, though the daemon here is killed in mid-send",
+  needs("sshd"),
+  async () => {
+    await using near = new Machine();
+    const { far, telegram } = await startFleet(near);
+    near.agents({ quick: "echo Done" }, { human: { host: "pinned" } });
+    let isDown = true;
+    telegram.mishap = (method) => isDown && method === "sendMessage" && "502";
+    await send(near, "quick", "Told from afar");
+    await until("the send is under way", () => telegram.count("sendMessage") > 0);
+    const daemons = near.daemons();
+    daemons.forEach((pid) => signal(pid, "SIGKILL"));
+    await untilGone(...daemons);
+    isDown = false;
+    await near.ok(["daemon", "start"]);
+    await until("no notice is owed", () => near.query("SELECT 1 FROM tasks WHERE owes_notice").length === 0);
+    assert.deepEqual([telegram.posts.length, far.kinds()], [1, ["notice"]]);
   },
 );

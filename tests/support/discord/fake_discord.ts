@@ -4,8 +4,8 @@ import { type ApiRequest, ROUTES } from "./routes.ts";
 import { ApiError, controlsOf, type Json } from "./rules.ts";
 import { BOT, DIRECT, OWNER, SERVER, TOKEN, World } from "./world.ts";
 
-/** A response in place of the real one; `hang` gives none; `lose` does the work and then fails. */
-export type Fault = "hang" | "lose" | { status: number; code?: number; message?: string } | {
+/** A response in place of the real one; `hang` gives none; `lose` does the work and then fails, and `stall` then hangs. */
+export type Fault = "hang" | "lose" | "stall" | { status: number; code?: number; message?: string } | {
   retryAfter: number;
   isGlobal?: boolean;
 };
@@ -172,9 +172,9 @@ export class FakeDiscord extends World implements AsyncDisposable {
     }
     const headers = isCallback ? {} : this.#charge(route, ids[0]);
     const fault = this.#faults.get(route)?.shift();
-    if (fault && fault !== "lose") return await this.#faultyResponse(fault, route);
+    if (fault && fault !== "lose" && fault !== "stall") return await this.#faultyResponse(fault, route);
     const result = ROUTES[route](this, parsed, ...ids);
-    if (fault) return this.#faultyResponse({ status: 502 }, route);
+    if (fault) return this.#faultyResponse(fault === "stall" ? "hang" : { status: 502 }, route);
     return result ? Response.json(result, { headers }) : new Response(null, { status: 204 });
   }
 
@@ -204,7 +204,7 @@ export class FakeDiscord extends World implements AsyncDisposable {
     };
   }
 
-  async #faultyResponse(fault: Exclude<Fault, "lose">, route: string) {
+  async #faultyResponse(fault: Exclude<Fault, "lose" | "stall">, route: string) {
     if (fault === "hang") return await this.#closing.promise.then(() => new Response(null, { status: 504 }));
     if ("status" in fault) {
       const { status, code, message = "Refused" } = fault;
