@@ -28,8 +28,8 @@ export type Event =
   /** The end of a turn. `text` is the answer, or else why there is none. */
   | { readonly kind: "ending"; readonly text: string; readonly isOk: boolean }
   /**
-   * What the agent was told while it worked, or asked in a live session. There, `request` is the id of a prompt that
-   * came through hail, and `joinsTurn` marks one that began no turn of its own.
+   * What the agent was told while it worked, or asked in a live session. `request` is the id of a steer or a prompt
+   * that came through hail. In a session, `joinsTurn` marks one that began no turn of its own.
    */
   | {
     readonly kind: "prompt";

@@ -15,6 +15,8 @@ export interface CallOutput {
   readonly text: string;
   /** The latest steps, each with the length that the text had when it started, and the `seq` of that event. */
   readonly steps: readonly { readonly at: number; readonly seq: number; readonly step: ToolStep }[];
+  /** The steers that the agent has taken, placed in the same way. */
+  readonly steers: readonly { readonly at: number; readonly seq: number; readonly id: string }[];
   /** True once the text has reached its bound, and will not grow. */
   readonly isCut: boolean;
 }
@@ -22,6 +24,7 @@ export interface CallOutput {
 class FollowedOutput implements CallOutput {
   text = "";
   readonly steps: { at: number; seq: number; step: ToolStep }[] = [];
+  readonly steers: { at: number; seq: number; id: string }[] = [];
   isCut = false;
   readonly #events: EventFollower;
   readonly #tracker: Steps;
@@ -36,6 +39,9 @@ class FollowedOutput implements CallOutput {
       for (const event of page) {
         if (event.kind === "text") this.text = this.text.slice(0, event.at) + event.text;
         this.isCut ||= event.kind === "cut" && event.text === "text";
+        if (event.kind === "prompt" && event.request) {
+          this.steers.push({ at: this.text.length, seq: event.seq, id: event.request });
+        }
         const step = this.#tracker.take(event);
         const isNew = event.kind === "tool_start" ||
           (event.kind === "denial" && !this.steps.some((known) => known.step === step));

@@ -96,6 +96,15 @@ export function readAsk(journal: Journal, id: number): RecordedAsk | undefined {
   return journal.get(`${RECORDED_ASK} FROM messages CROSS JOIN calls ON ask = id WHERE id = ?`, id);
 }
 
+/** The images and PDFs that went with an ask. */
+export function attachmentsOf(journal: Journal, ask: number): Required<ContextRef>[] {
+  const refs = journal.value<Required<ContextRef>[]>(
+    "SELECT context AS contextJson FROM calls WHERE ask = ?",
+    ask,
+  );
+  return refs?.filter(({ mediaType }) => mediaType) ?? [];
+}
+
 /** The thread's last ask, or its last from `sender`, to `agent` and before the message `before`. */
 export function lastAsk(
   journal: Journal,

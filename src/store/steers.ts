@@ -36,6 +36,11 @@ export function steerState(journal: Journal, id: string): SteerState | undefined
   return journal.value("SELECT state FROM steers WHERE id = ?", id);
 }
 
+/** Undefined until the steer is taken. */
+export function steerMessage(journal: Journal, id: string): Message | undefined {
+  return journal.get("SELECT * FROM messages WHERE id = (SELECT message FROM steers WHERE id = ?)", id);
+}
+
 /** False if the holder has it already. */
 export function withdrawSteer(journal: Journal, id: string): boolean {
   return journal.run("DELETE FROM steers WHERE id = ? AND state = 'waiting'", id).changes > 0;

@@ -1,4 +1,4 @@
-// The files that go with a question or with a prepared request.
+// The files that go with a question, a prepared request or an ask.
 
 import { mediaTypeOf } from "../base/media_type.ts";
 import { visibleText } from "../base/text/quoting.ts";
@@ -6,8 +6,11 @@ import { readPrepared } from "../calls/approval/prepare.ts";
 import type { CallRequest } from "../calls/frozen_call.ts";
 import { attachmentPath } from "../decisions/question_files.ts";
 import { isApprovalId } from "../store/approvals.ts";
+import { attachmentsOf, readAsk } from "../store/asks.ts";
 import type { Journal } from "../store/journal.ts";
+import { masked } from "../store/messages.ts";
 import { isOnPage } from "../store/page_notices.ts";
+import { hasPayload, readPayload } from "../store/payloads.ts";
 import type { AttachedFile } from "../store/question_request.ts";
 import { readQuestion } from "../store/questions.ts";
 import type { CardFile } from "./card_wire.ts";
@@ -54,6 +57,20 @@ export function approvalFiles(id: string, { attachments = [] }: CallRequest): Ca
   }));
 }
 
+/** Empty unless all are still kept. */
+export function askFiles(journal: Journal, ask: number, thread: string): CardFile[] {
+  const files = attachmentsOf(journal, ask);
+  if (!files.every(({ sha256 }) => hasPayload(journal, { kind: "context", id: thread, name: sha256 }))) {
+    return [];
+  }
+  return files.map(({ name, bytes, mediaType }, index) => ({
+    name: visibleText(masked(name)),
+    size: bytes,
+    url: `/files/asks/${ask}/${index}`,
+    isImage: mediaType.startsWith("image/"),
+  }));
+}
+
 async function fileAt(
   journal: Journal,
   id: string,
@@ -84,4 +101,11 @@ function fileResponse(filename: string, bytes: Uint8Array<ArrayBuffer>): Respons
 
 export async function attachment(journal: Journal, id: string, index: number): Promise<Response> {
   return fileResponse(...await fileAt(journal, id, index));
+}
+
+export function askAttachment(journal: Journal, ask: number, index: number): Response {
+  const [file, thread] = [attachmentsOf(journal, ask)[index], readAsk(journal, ask)?.thread];
+  const base64 = file && thread && readPayload(journal, { kind: "context", id: thread, name: file.sha256 });
+  if (!base64) throw new HttpRefusal(404, "That file is no longer kept.");
+  return fileResponse(masked(file.name), Uint8Array.fromBase64(base64));
 }

@@ -6,7 +6,7 @@ import { LARGEST_ASK_MIB } from "./ask_action.ts";
 import { agentRows } from "./ask_choices.ts";
 import { assetResponse, PAIRED_FILES, PUBLIC_FILES } from "./assets.ts";
 import { fateOf } from "./card_fate.ts";
-import { attachment } from "./card_files.ts";
+import { askAttachment, attachment } from "./card_files.ts";
 import type { Focus } from "./feed.ts";
 import { homeScreenResponse } from "./home_screen.ts";
 import { ListRequests } from "./list_requests.ts";
@@ -110,6 +110,8 @@ export class PageServer {
     if (card) return Response.json(await fateOf(this.context, card));
     const [, question, index] = /^\/files\/([0-9a-f]{12}|a-[0-9a-f]{8})\/(\d\d?)$/.exec(pathname) ?? [];
     if (question) return await attachment(this.context.journal, question, Number(index));
+    const [, ask, place] = /^\/files\/asks\/(\d{1,15})\/(\d\d?)$/.exec(pathname) ?? [];
+    if (ask) return askAttachment(this.context.journal, Number(ask), Number(place));
     const asset = assetResponse(PAIRED_FILES, pathname);
     if (!asset) throw new HttpRefusal(404, "There is no such page.");
     return asset;

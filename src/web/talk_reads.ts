@@ -7,14 +7,13 @@ import { EventFollower, type EventSource, otherHalfOf } from "../store/events.ts
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
 import { endOfCall } from "../store/watched_calls.ts";
 import { readWorktree } from "../store/worktrees.ts";
-import { CallWork } from "./call_work.ts";
 import { diffParts } from "./diff_parts.ts";
 import type { PageContext } from "./page_context.ts";
 import { HttpRefusal, requiredCount } from "./requests.ts";
 import { sessionTranscript } from "./session_transcript.ts";
 import type { LineBatch, WorkItem } from "./talk_wire.ts";
 import type { Part } from "./text_wire.ts";
-import { threadTranscript } from "./thread_transcript.ts";
+import { callWork, threadTranscript } from "./thread_transcript.ts";
 import { outputParts, toolInputParts } from "./tool_parts.ts";
 
 /** One generated file must not crowd out the others, nor all of them a phone's memory. */
@@ -59,9 +58,9 @@ function step(context: PageContext, query: URLSearchParams): Part[] {
 /** Without the check, and the text after the last step, which is the reply. The call's line has both. */
 function work({ journal }: PageContext, query: URLSearchParams): WorkItem[] {
   const call = requiredCount(query, "call");
-  const { text, steps: all } = new CallOutputs(journal, Infinity).read([call])[0]!;
+  const { text, steps: all, steers } = new CallOutputs(journal, Infinity).read([call])[0]!;
   const steps = endOfCall(journal, call)?.check ? all.slice(0, -1) : all;
-  return new CallWork().news({ text: text.slice(0, steps.at(-1)?.at), steps, isCut: false });
+  return callWork(journal).news({ text: text.slice(0, steps.at(-1)?.at), steps, steers, isCut: false });
 }
 
 async function diff(context: PageContext, query: URLSearchParams): Promise<Part[]> {

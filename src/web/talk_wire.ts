@@ -1,5 +1,6 @@
 // What the daemon and the page say to each other about one thread or one live session.
 
+import type { CardFile } from "./card_wire.ts";
 import type { PageStep, Part, PartsPatch } from "./text_wire.ts";
 
 /** A tool's row. `/api/step` gives what it opens to, by `seq`. */
@@ -32,6 +33,8 @@ export interface PageLine {
   /** Shown as it is. */
   readonly text?: string;
   readonly parts?: readonly Part[];
+  /** The pictures and PDFs of an ask. */
+  readonly files?: readonly CardFile[];
   readonly step?: StepRow;
   readonly ending?: CallEnding;
 }
@@ -43,9 +46,11 @@ export interface LineBatch {
   readonly earlier?: number;
 }
 
-/** A step of a call, or what its agent said between two. They stand in the order of their keys. */
+/** A step of a call, a steer, or what its agent said between two. They stand in the order of their keys. */
 export type WorkItem =
   | { readonly key: number; readonly step: StepRow }
+  /** The thread has the same line, which stands for it once the call has ended. */
+  | { readonly key: number; readonly steer: PageLine }
   | { readonly key: number; readonly patch: PartsPatch };
 
 export interface OpenCall {

@@ -2,6 +2,7 @@ import { changesText } from "../base/changes.ts";
 import { CHECK_STEP, type CheckReport, checkVerdict } from "../base/check.ts";
 import { outcomeWords } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
+import { orAbsent } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration } from "../base/text/times.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
@@ -17,9 +18,11 @@ import {
   messagesAfter,
   messagesBefore,
 } from "../store/messages.ts";
+import { steerMessage } from "../store/steers.ts";
 import { runningCalls } from "../store/thread_contents.ts";
 import { callEndedBy, endOfCall, type WatchedEnd } from "../store/watched_calls.ts";
 import { CallWork } from "./call_work.ts";
+import { askFiles } from "./card_files.ts";
 import type { PageContext } from "./page_context.ts";
 import { proseParts } from "./prose_parts.ts";
 import type { PageLine } from "./talk_wire.ts";
@@ -30,7 +33,7 @@ import { shownText, type Transcript } from "./transcript.ts";
 
 const MESSAGES_A_PAGE = 40;
 /** The line by which the journal names a picture or a PDF of an ask. */
-const ATTACHED = /^\[context: (.{1,200}), (?:image|application)\/\w+, \d+ bytes\]$/gm;
+const ATTACHED = /\n\[context: (.{1,200}), (?:image|application)\/\w+, \d+ bytes\]$/gm;
 
 const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
   error: "error",
@@ -88,8 +91,18 @@ function messageLine(journal: Journal, message: Message): PageLine {
   const labelled = kind === "reply" ? name : `${name} · ${kind === "human" ? "note" : kind}`;
   const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
   const role = ROLES[kind] ?? (isPerson ? "user" : "assistant");
-  const text = shownText(kind === "ask" ? message.text.replace(ATTACHED, "Attached: $1") : message.text);
-  return { seq, ts, role, who, ...role === "assistant" ? { parts: proseParts(text) } : { text } };
+  const files = kind === "ask" ? orAbsent(askFiles(journal, seq, message.thread)) : undefined;
+  const text = shownText(
+    kind === "ask" ? message.text.replace(ATTACHED, files ? "" : "\nAttached: $1") : message.text,
+  );
+  return { seq, ts, role, who, files, ...role === "assistant" ? { parts: proseParts(text) } : { text } };
+}
+
+export function callWork(journal: Journal): CallWork {
+  return new CallWork((id) => {
+    const message = steerMessage(journal, id);
+    return message && messageLine(journal, message);
+  });
 }
 
 export function threadTranscript(context: PageContext, thread: string): Transcript {
@@ -111,7 +124,7 @@ export function threadTranscript(context: PageContext, thread: string): Transcri
     },
     progress() {
       const calls = runningCalls(journal, thread).map(({ ask }) => ask);
-      told = new Map(calls.map((call) => [call, told.get(call) ?? new CallWork()]));
+      told = new Map(calls.map((call) => [call, told.get(call) ?? callWork(journal)]));
       return outputs.read(calls).flatMap((output, i) => {
         const [call, items] = [calls[i]!, told.get(calls[i]!)!.news(output)];
         return items.length > 0 ? { kind: "work", call, items } : [];

@@ -31,7 +31,7 @@ export class SteerDelivery {
     const steer = journal.waitingAtMost(BRIEF_WAIT_MS, () => claimSteer(journal, call));
     if (!steer) return;
     const isTaken = await send(steerPrompt(steer.by.name, steer.text), steer.id);
-    if (isTaken) this.onEvent({ kind: "prompt", text: steer.text });
+    if (isTaken) this.onEvent({ kind: "prompt", text: steer.text, request: steer.id });
     const record = (): void =>
       isTaken ? recordSteerTaken(journal, call, steer) : releaseSteer(journal, steer.id);
     // Together, since a worker that takes the call over tells again of a steer only if it is not recorded as taken.

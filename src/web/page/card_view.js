@@ -32,7 +32,9 @@ async function send({ id, kind }, reaction) {
 export function fileLink({ name, size, url, isImage }) {
   const detail = el("span", { className: "detail" }, ` ${Math.ceil(size / 1024)} KiB`);
   const link = el("a", { className: "file", href: url, download: name }, el("span", {}, name), detail);
-  return isImage ? el("div", { className: "picture" }, el("img", { src: url, alt: name }), link) : link;
+  return isImage
+    ? el("div", { className: "picture" }, el("img", { loading: "lazy", src: url, alt: name }), link)
+    : link;
 }
 
 /** @param {Card} card @param {(reaction: Reaction) => void} react @param {() => void} onMove */

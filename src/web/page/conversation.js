@@ -28,6 +28,10 @@ export function conversation(source, { above, below, wayOn }) {
   element.append(el("div", { className: "corner-of-talk" }, toEnd));
   /** @type {Map<number, ReturnType<typeof stepRow>>} */
   const steps = new Map();
+  /** @type {Map<number, HTMLElement>} */
+  const views = new Map();
+  /** @type {readonly number[]} */
+  let hidden = [];
   /** @type {number | undefined} */
   let earlier;
   /** The cursor up to which the lines are here, the days of the first and the last, and the last scroll. */
@@ -62,6 +66,8 @@ export function conversation(source, { above, below, wayOn }) {
       const step = line.step && stepRow(source, line.step);
       if (step) steps.set(line.seq, step);
       const view = step ? el("div", { className: "line tool" }, step.element) : lineView(line, wayOn?.(line));
+      view.hidden = hidden.includes(line.seq);
+      views.set(line.seq, view);
       return day === dayOf(line) ? [view] : [el("h2", { className: "day" }, day = dayOf(line)), view];
     });
   }
@@ -76,7 +82,7 @@ export function conversation(source, { above, below, wayOn }) {
   /** @param {LineBatch} batch */
   function prepend({ lines, earlier }) {
     const [first, final] = [lines[0], lines.at(-1)];
-    const anchor = log.querySelector(".line") ?? log;
+    const anchor = log.querySelector(".line:not([hidden])") ?? log;
     const place = anchor.getBoundingClientRect().top;
     // A screen reader is not to say what came long ago.
     log.ariaLive = "off";
@@ -122,6 +128,11 @@ export function conversation(source, { above, below, wayOn }) {
     focus: () => last > 0 ? { ...source, after: String(last) } : source,
     last: () => last,
     showEnd,
+    /** For the lines that are shown elsewhere for now. All others come back. @param {readonly number[]} seqs */
+    hideLines(seqs) {
+      for (const seq of [...hidden, ...seqs]) views.get(seq)?.toggleAttribute("hidden", seqs.includes(seq));
+      hidden = seqs;
+    },
     /** Shows the end, unless that would leave the top of the last line out of view. */
     showLastLine() {
       showEnd();

@@ -3,6 +3,7 @@
 /** @import { CallEnding, PageLine } from "../talk_wire.ts" */
 
 import { fetchJson } from "./api.js";
+import { fileLink } from "./card_view.js";
 import { el } from "./dom.js";
 import { partsView, stepView } from "./parts.js";
 import { loadingFold, workList } from "./steps.js";
@@ -25,7 +26,7 @@ export const dayOf = ({ ts }) => DAY.format(ts * 1000);
 /** @param {CallEnding} ending */
 function stepsFold({ call, steps }) {
   return loadingFold(`${steps} step${steps === 1 ? "" : "s"}`, async () => {
-    const list = workList(call);
+    const list = workList(call, lineView);
     list.draw(await fetchJson("work", { call: String(call) }));
     return list.element;
   });
@@ -47,8 +48,12 @@ function checkView(check) {
   return element;
 }
 
-/** @param {PageLine} line @param {Node | undefined} wayOn Stands below the reason why a call failed. */
-export function lineView({ ts, role, who, text, parts, ending }, wayOn) {
+/**
+ * @param {PageLine} line
+ * @param {Node} [wayOn] Stands below the reason why a call failed.
+ * @returns {HTMLElement}
+ */
+export function lineView({ ts, role, who, text, parts, files = [], ending }, wayOn) {
   const time = el("time", { dateTime: new Date(ts * 1000).toISOString() }, TIME.format(ts * 1000));
   return el(
     "div",
@@ -56,6 +61,7 @@ export function lineView({ ts, role, who, text, parts, ending }, wayOn) {
     el("p", { className: "detail" }, who && `${who} · `, time),
     ending?.reason && el("div", { className: "reason" }, el("p", { dir: "auto" }, ending.reason), wayOn),
     ending && ending.steps > 0 && stepsFold(ending),
+    ...files.map(fileLink),
     text && el("p", { className: "said", dir: "auto" }, text),
     parts && parts.length > 0 && partsView(parts),
     ...(ending?.warnings ?? []).map((warning) => el("p", { className: "warning" }, warning)),

@@ -1,6 +1,6 @@
 // @ts-check
 // The steps of a call or a session. A row comes without what it opens to, which may be a whole file.
-/** @import { StepRow, WorkItem } from "../talk_wire.ts" */
+/** @import { PageLine, StepRow, WorkItem } from "../talk_wire.ts" */
 /** @import { Part } from "../text_wire.ts" */
 
 import { fetchJson, messageOf } from "./api.js";
@@ -40,32 +40,47 @@ export function stepRow(source, row) {
   return { element: view.element, draw };
 }
 
-/** The steps of a call, with what its agent said between them. @param {number} call */
-export function workList(call) {
+/**
+ * The steps and steers of a call, with what its agent said between them.
+ * @param {number} call
+ * @param {(steer: PageLine) => Element} steerView
+ */
+export function workList(call, steerView) {
   const element = el("div", { className: "work" });
+  /** The key of each child, in order. @type {number[]} */
+  const keys = [];
   /** @type {Map<number, ReturnType<typeof stepRow>>} */
   const steps = new Map();
   /** @type {Map<number, ReturnType<typeof growingParts>>} */
   const texts = new Map();
+  /** The `seq` of each steer's line. @type {Set<number>} */
+  const steers = new Set();
+
+  /** @param {number} key @param {Element} view */
+  function place(key, view) {
+    const at = keys.findLastIndex((other) => other < key) + 1;
+    element.insertBefore(view, at < keys.length ? element.children.item(at) : null);
+    keys.splice(at, 0, key);
+  }
 
   /** @param {WorkItem} item */
   function take(item) {
+    if ("steer" in item) {
+      if (!steers.has(item.steer.seq)) place(item.key, steerView(item.steer));
+      return void steers.add(item.steer.seq);
+    }
     if ("step" in item) {
       const view = steps.get(item.key) ?? stepRow({ call: String(call) }, item.step);
-      if (!steps.has(item.key)) element.append(view.element);
+      if (!steps.has(item.key)) place(item.key, view.element);
       steps.set(item.key, view);
       return view.draw(item.step);
     }
     const view = texts.get(item.key) ?? growingParts();
-    if (!texts.has(item.key)) {
-      const stepBefore = steps.get(Math.floor(item.key));
-      if (stepBefore) stepBefore.element.after(view.element);
-      else element.prepend(view.element);
-    }
+    if (!texts.has(item.key)) place(item.key, view.element);
     texts.set(item.key, view);
     view.draw(item.patch);
   }
-  return { element, draw: (/** @type {readonly WorkItem[]} */ items) => items.forEach(take) };
+  return { element, steers, draw: (/** @type {readonly WorkItem[]} */ items) => items.forEach(take) };
 }
 
 /** A row that gets its content each time that it is opened. @param {string} label @param {() => Promise<Node>} load */

@@ -8,6 +8,7 @@ import { cardList } from "./cards.js";
 import { composer } from "./composer.js";
 import { conversation } from "./conversation.js";
 import { arrange, attempts, el, fill, setText, tapGuard } from "./dom.js";
+import { lineView } from "./lines.js";
 import { emptyNote } from "./rows.js";
 import { waitingIn } from "./state.js";
 import { workList } from "./steps.js";
@@ -22,7 +23,7 @@ const RETRIES = {
 
 /** @param {number} call */
 function callView(call) {
-  const [work, doing] = [workList(call), el("p", { className: "doing detail" })];
+  const [work, doing] = [workList(call, lineView), el("p", { className: "doing detail" })];
   return { work, doing, element: el("section", { ariaLabel: "Reply so far" }, work.element, doing) };
 }
 
@@ -45,7 +46,7 @@ function openCalls() {
     for (const { call, agent, doing } of calls) setText(viewOf(call).doing, `${agent} ${doing}…`);
     arrange(element, calls.map(({ call }) => viewOf(call).element));
   }
-  return { element, draw };
+  return { element, draw, steers: () => [...views.values()].flatMap(({ work }) => [...work.steers]) };
 }
 
 /** @param {RaceTable} race @param {string} own The thread on the screen. */
@@ -150,6 +151,7 @@ export function threadScreen(thread) {
       cards.draw(waitingIn(thread));
       if (!known) return;
       calls.draw(frames, known.calls);
+      talk.hideLines(calls.steers());
       worktrees.draw(known.worktrees);
       for (const [task, retry] of retries) retry.hidden = !known.retryable.includes(task);
       if (known.race && drawnRace !== JSON.stringify(known.race)) fill(race, raceView(known.race, thread));

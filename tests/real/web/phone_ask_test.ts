@@ -15,6 +15,7 @@ import {
 import { auditTrail, RECORDER } from "../../support/delegating.ts";
 import { startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
+import { pageClient } from "../../support/pairing.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, idOf, startAsking } from "../../support/questions.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
@@ -142,6 +143,18 @@ Deno.test(
       return [width, height];
     }, seen);
     assert.deepEqual(shape, [2000, 1500]);
+    const sent = page.getByRole("log").getByRole("img", { name: "IMG_0042.jpg" });
+    await sent.scrollIntoViewIfNeeded();
+    await until(
+      "the thread shows it",
+      () => sent.evaluate((at: HTMLImageElement) => at.naturalWidth === 2000),
+    );
+    assert.equal(await page.locator(".line.user .said").first().innerText(), "Build what the photo shows");
+    const address = new URL(
+      (await sent.getAttribute("src"))!,
+      (await machine.json(["daemon", "status"]))[0].page,
+    );
+    assert.equal((await pageClient(address.origin).call(address.pathname)).status, 401);
 
     const writing = card(page, "Let claude use Write?");
     assert.equal(await writing.locator(".whole-file pre").textContent(), LINES.join("\n"));

@@ -53,11 +53,20 @@ Deno.test(
       page.waitForRequest("**/api/follow-up"),
       button(page, "Steer").click(),
     ]);
-    await log.getByText(steered.prompt).waitFor();
+    await live.getByText(steered.prompt).waitFor();
     machine.write("go", "");
-    await live.getByText(steered.start).waitFor();
+    const inOrder = new RegExp(
+      `Write src[^]*Bash until[^]*You · steer[^]*${steered.prompt}\\s+${steered.start}`,
+    );
+    for (const reloads of [false, true]) {
+      if (reloads) await page.reload();
+      await live.getByText(steered.start).waitFor();
+      assert.match(await live.innerText(), inOrder);
+      assert.ok(!await log.getByText(steered.prompt).isVisible());
+    }
     steered.finish();
     await log.getByText(steered.reply).waitFor();
+    await log.getByText(steered.prompt).waitFor();
     await log.getByText("A src/prices.ts +3000").waitFor();
     await button(worktree, "Apply").waitFor();
     await log.getByText(/^Check passed/).click();
@@ -65,6 +74,7 @@ Deno.test(
     await log.getByText("3 steps").click();
     await log.locator(".failed").getByText("Bash seq 5000").click();
     await log.locator(".output").getByText(/FAIL at the end$/).waitFor();
+    await log.locator(".work > .step + .line").getByText(steered.prompt).waitFor();
 
     await machine.ok(["daemon", "restart"]);
     const again = (body: string) =>
@@ -202,7 +212,13 @@ Deno.test(
     machine.write("project/shot.png", png());
     await machine.ok(["send", "codex", "--context", "shot.png", "Note it"], { cwd: machine.path("project") });
     await page.getByRole("link", { name: /Failed The model gpt-x is not available codex/ }).click();
+    await page.getByRole("img", { name: "shot.png" }).waitFor();
+    // As after a week.
+    const [{ path }] = machine.query("SELECT path FROM payloads WHERE kind = 'context'");
+    Deno.removeSync(machine.path(`.hail/${path}`), { recursive: true });
+    await page.reload();
     await page.getByText(/Note it\sAttached: shot\.png$/).waitFor();
+    await page.evaluate(() => document.documentElement.style.fontSize = "150%");
     const edit = REAL_AGENTS.codex.write("NOTES", "Noted");
     let turns = 0;
     const held = Promise.withResolvers<void>();
