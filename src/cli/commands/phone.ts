@@ -165,7 +165,9 @@ export const devicesCommand = defineCommand({
     }
     await cli.checkAccess("all", "devices revoke");
     const device = revokeDevice(cli.journal(), id);
-    const rest = pageSettings(cli.journal()) ? "" : " No other is paired, so the page is off.";
+    const rest = listDevices(cli.journal()).length > 0
+      ? ""
+      : " No other is paired, so the page goes off once that browser has erased its drafts, or in a day.";
     cli.terminal.show(json, deviceJson(device), `${device.name} (${id}) is revoked.${rest}`);
   },
 });

@@ -110,14 +110,13 @@ Deno.test("the page's main paths in WebKit", needs(...WEBKIT, "openssl", "claude
     await page.shows("That is all.", LOG);
     assert.ok(cue.requests[0].body!.includes("image/jpeg"));
     await page.shows("rm -rf build/**/tmp", `${LOG} code`);
+    await page.shows("screen.jpg", `${LOG} .picture`);
     await page.shows("A cent short", `${LOG} td`);
     const scrolls = (pre = [...document.querySelectorAll("pre")].at(-1)) => pre.scrollWidth > pre.clientWidth;
     assert.ok(await page.evaluate(scrolls));
   });
 
   await step("it shows nothing once it is revoked", async () => {
-    // With a code open, the page stays on without a device.
-    await startPairing(machine);
     await machine.ok(["devices", "revoke", (await machine.json(["devices"]))[0].id]);
     await page.shows("not paired any more");
     assert.equal(await page.evaluate(() => localStorage.length), 0);

@@ -18,3 +18,16 @@ export async function shareClaude(machine: Machine) {
   const [, name] = /Shared as (\S+claude)/.exec(await terminal.shows(/Shared as \S+claude/))!;
   return { model, terminal, name };
 }
+
+/** The same for several, each shared by the name of its tmux session, which must be like `project/work`. */
+export async function shareClaudes(machine: Machine, ...names: string[]) {
+  const model = new CuedModel();
+  await installLiveClaude(machine, model.script);
+  await machine.ok(["daemon", "start"]);
+  const terminals = await Promise.all(names.map((name) => openLiveClaude(machine, name)));
+  await until("all are listed", async () => {
+    const listed = (await machine.json(["sessions"])).map(({ name }) => name);
+    return names.every((name) => listed.includes(name));
+  });
+  return { model, terminals };
+}
