@@ -3,7 +3,8 @@ import { DatabaseSync } from "node:sqlite";
 import type { Page } from "playwright-core";
 import { button, follow, isTooWide, pairPhone } from "../../support/browser.ts";
 import { freePort } from "../../support/free_port.ts";
-import { startSession } from "../../support/live_session.ts";
+import { claude } from "../../support/live/claude.ts";
+import { shareClaudes } from "../../support/live/shared_claude.ts";
 import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { idOf, startAsking } from "../../support/questions.ts";
@@ -46,7 +47,7 @@ function addOldThreads(machine: Machine, count: number) {
 
 Deno.test(
   "the first screen has what waits, runs and has ended, here and on other machines",
-  needs("chromium", "tmux", "sshd"),
+  needs("chromium", "tmux", "sshd", "claude"),
   async () => {
     await using machine = new Machine();
     using silent = Deno.listen({ hostname: "127.0.0.1", port: 0 });
@@ -69,18 +70,21 @@ Deno.test(
     await page.locator(".problem").getByText("quota exceeded").waitFor();
     await follow(page, "Back");
 
-    await Promise.all([
+    const [{ model, terminals: [one, two] }] = await Promise.all([
+      shareClaudes(machine, `${LONG}-one`, `${LONG}-two`),
       finish(machine, "quick", "Run the tests"),
       finish(machine, "broken", "Bump the lockfile"),
     ]);
     await machine.ok(["send", "slow", "Refactor the parser"]);
-    const [one, two] = [
-      await startSession(machine, `${LONG}-one`),
-      await startSession(machine, `${LONG}-two`),
-    ];
-    one.begin("Go on");
-    two.begin("Is it safe?");
-    two.finish("It is safe.");
+    const endless = model.cue("go on", claude.shell(`touch begun; ${gate()}`));
+    const answered = model.cue("is it safe?", { text: "It is *not* safe." });
+    await Promise.all([one.enter(endless.prompt), two.enter(answered.prompt)]);
+    await row(page, "Needs you", `${LONG}-one`).waitFor();
+    // A card that moves just as it is tapped ignores the tap.
+    await until("it is allowed", async () => {
+      await button(page, "Allow").click({ timeout: 700 }).catch(() => {});
+      return machine.has("begun");
+    });
     const log = machine.write("nightly.log", "ok\n".repeat(50_000));
     const files = ["-a", log, "-a", `${ROOT}/docs/phone.png`];
     await machine.ok(["human", "notify", "-t", "Nightly build", "-m", "Removed `build/**/tmp`.", ...files]);
@@ -90,7 +94,7 @@ Deno.test(
     await page.getByRole("article", { name: "Ship it?" }).waitFor();
     await row(page, "Running", "Refactor the parser").waitFor();
     await row(page, "Running", `${LONG}-one`).waitFor();
-    await row(page, unread, /-two.*It is safe\..*Unread/).waitFor();
+    await row(page, unread, /-two.*It is not safe\..*Unread/).waitFor();
     await row(page, unread, /Run the tests.*All 212 tests pass.*\d:\d\d.*Unread/).waitFor();
     await row(page, unread, /Bump the lockfile.*quota exceeded/).locator(".badge.failed").waitFor();
     await row(page, "Not reached", /silent did not answer/).waitFor();
@@ -127,9 +131,11 @@ Deno.test(
     await button(notice, "Dismiss").click();
     await notice.waitFor({ state: "detached" });
 
+    await two.close();
     await follow(page, "Sessions");
+    await row(page, "Live", /-one.*Working/).waitFor();
     await row(page, "Earlier", "-two").click();
-    await page.getByRole("log").getByText("It is safe.").waitFor();
+    await page.getByRole("log").getByText("It is not safe.").locator("em").waitFor();
   },
 );
 

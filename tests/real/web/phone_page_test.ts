@@ -12,6 +12,7 @@ import { signal, until, untilGone } from "../../support/waiting.ts";
 
 const BROWSER = needs("chromium", "tmux");
 const SECRET = `ghp_${"a1B2".repeat(9)}`;
+const WIPE = "rm -rf build/**/tmp dist/**/cache";
 
 Deno.test(
   "a session streams, takes a prompt, asks, stops, and catches up with no gap and no repeat",
@@ -156,7 +157,7 @@ Deno.test(
       }, value);
     await follow(page, "Home");
     await setHidden(true);
-    const typed = startAsking(machine, "Typed", ["-m", `Use ${SECRET}?`]);
+    const typed = startAsking(machine, "Typed", ["-m", `Use ${SECRET} to ${WIPE}?`]);
     await idOf(machine, "Typed");
     const chosen = startAsking(machine, "Chosen", ["-o", "json"]);
     const declined = startAsking(machine, "Declined", ["--free=false"]);
@@ -165,7 +166,7 @@ Deno.test(
     await setHidden(false);
     await until("they are delivered", isDelivered);
 
-    await card("Typed").getByText(SECRET).waitFor();
+    await card("Typed").getByText(`Use ${SECRET} to ${WIPE}?`).waitFor();
     await card("Typed").getByLabel("Your answer").fill("Not that one");
     await button(card("Chosen"), "No").click();
     const { choice_label, responder } = JSON.parse((await chosen.done).stdout);

@@ -9,7 +9,7 @@ import { needs } from "../../support/programs.ts";
 import { until } from "../../support/waiting.ts";
 
 Deno.test(
-  "real Claude Code's steps open on the phone, which steers, queues for and stops it, and follows it past /clear",
+  "real Claude Code's steps open on the phone, which steers, queues for and stops it, follows it past /clear, and pages back",
   needs("claude", "chromium", "tmux"),
   async () => {
     await using machine = new Machine();
@@ -67,6 +67,15 @@ Deno.test(
     await log.getByText(last.reply).waitFor();
     assert.equal((await transcript(page)).filter((line) => line === endless.prompt).length, 1);
 
+    // More events than a page opens with.
+    const reads = Array.from(
+      { length: 55 },
+      (_, i) => ({ tool: "Read", input: { file_path: file, offset: i + 1, limit: 5 } }),
+    );
+    const long = model.cue("read on", ...reads);
+    await enter(long.prompt);
+    await log.getByText(long.reply).waitFor();
+
     const old = page.url();
     await box.fill("Half a thought");
     await terminal.enter(claude.newConversation);
@@ -74,7 +83,11 @@ Deno.test(
     assert.deepEqual([await box.inputValue(), await transcript(page)], ["Half a thought", []]);
     await follow(page, "The conversation before");
     await page.getByText("This session has ended.").waitFor();
-    await log.getByText(work.reply).waitFor();
+    await log.getByText(long.reply).waitFor();
+    assert.equal(await log.getByText(work.prompt).count(), 0);
+    await page.getByRole("main").evaluate((main) => main.scrollTop = 0);
+    await log.getByText(work.prompt).waitFor();
+    assert.equal(await log.getByText("Read cart.ts").count(), 1 + reads.length);
     assert.equal(page.url(), old);
     await follow(page, "Go to the latest");
     await box.waitFor();
