@@ -3,8 +3,8 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { VERSION } from "../src/runner/self.ts";
-import { sha256Of } from "../src/setup/deploy.ts";
-import { programName, TARGETS } from "./compile.ts";
+import { RUNTIME_FOLDER, sha256Of } from "../src/setup/deploy.ts";
+import { isForWindows, programName, TARGETS } from "./targets.ts";
 
 const LICENSE = fileURLToPath(new URL("../LICENSE", import.meta.url));
 
@@ -25,12 +25,13 @@ export async function packArchive(build: string, target: string, into: string): 
 }
 
 /** Claude Desktop unpacks every file without its execute bit. */
-const RESTORE_AND_RUN = '[ -x "$0" ] || /bin/chmod u+x "$0"; exec "$0" "$@"';
+const RESTORE_AND_RUN = '[ -x "$0" ] && [ -x "$1" ] || /bin/chmod u+x "$0" "$1"; shift; exec "$0" "$@"';
 
 function serverCommand(target: string): { command: string; args: string[] } {
   const [command, args] = [`\${__dirname}/${programName(target)}`, ["mcp", "--as", "claude-desktop"]];
-  if (TARGETS[target] === "win32") return { command, args };
-  return { command: "/bin/sh", args: ["-c", RESTORE_AND_RUN, command, ...args] };
+  if (isForWindows(target)) return { command, args };
+  const runtime = `\${__dirname}/${RUNTIME_FOLDER}/deno`;
+  return { command: "/bin/sh", args: ["-c", RESTORE_AND_RUN, command, runtime, ...args] };
 }
 
 function desktopManifest(target: string): object {

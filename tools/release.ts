@@ -1,16 +1,16 @@
-// Fills dist/ with the files of a release. Unlike a build, it never falls back to the portable form.
+// Fills dist/ with the files of a release.
 
 import { VERSION } from "../src/runner/self.ts";
 import { bundle } from "./bundle.ts";
-import { compile, programName, TARGETS } from "./compile.ts";
 import { replaceDist } from "./dist.ts";
 import { packArchive, packMcpb, writeChecksums } from "./packing.ts";
+import { writeProgram } from "./program.ts";
+import { TARGETS } from "./targets.ts";
 
 async function releaseTarget(target: string, work: string, into: string): Promise<string[]> {
   const build = `${work}/${target}`;
   await Deno.mkdir(build);
-  const { success, said } = await compile(`${work}/bundle`, `${build}/${programName(target)}`, target);
-  if (!success) throw new Error(`The compilation for ${target} failed:\n${said}`);
+  await writeProgram(`${work}/bundle`, build, target);
   return [await packArchive(build, target, into), await packMcpb(build, target, into)];
 }
 

@@ -1,9 +1,9 @@
 import manifest from "../../deno.json" with { type: "json" };
-import { pathOfFileUrl, PLATFORM } from "../base/platform.ts";
+import { pathOfFileUrl } from "../base/platform.ts";
 
 export const VERSION: string = manifest.version;
 
-/** The flags that give `deno run` the same permissions as the compiled program. */
+/** The flags that give `deno run` the permission set in deno.json. */
 const PERMISSION_FLAGS = [
   "--no-prompt",
   ...Object.keys(manifest.permissions.hail).map((name) => `--allow-${name}`),
@@ -33,21 +33,6 @@ export function ownArguments(args: readonly string[]): string[] {
   return args[0] === "_padded" ? args.slice(1).map((arg) => arg.slice(0, -1)) : [...args];
 }
 
-/** Undefined if the file has gone, or another program has imported hail and may not read it. */
-function resolvedExecutable(): string | undefined {
-  try {
-    return Deno.realPathSync(Deno.execPath());
-  } catch {
-    return undefined;
-  }
-}
-
-/**
- * On macOS, `Deno.execPath()` is the link that hail was started by, which an upgrade points at another version.
- * The link of a plain `deno` stays unresolved, since Homebrew removes the file behind it.
- */
-const COMPILED_FILE = Deno.build.standalone && PLATFORM === "posix" ? resolvedExecutable() : undefined;
-
 let isEmbedded = false;
 
 /** Says that another program has imported hail, so that the main module is not hail. */
@@ -55,13 +40,13 @@ export function declareEmbedded(): void {
   isEmbedded = true;
 }
 
-/** The command that starts this same hail again: compiled, portable or from source. */
+/** The command that starts this same hail again: compiled, bundled or from source. */
 export function selfCommand(): [string, ...string[]] {
   const runtime = Deno.execPath();
   const isBundled = import.meta.url.endsWith(".js");
   // hail cannot be started out of another program's build, and starting that again would repeat its work.
   if (isEmbedded && (isBundled || Deno.build.standalone)) return ["hail"];
-  if (Deno.build.standalone) return [COMPILED_FILE ?? runtime];
+  if (Deno.build.standalone) return [runtime];
   if (isBundled) return [runtime, "run", ...BUNDLE_FLAGS, Deno.mainModule];
   const config = new URL("../../deno.json", import.meta.url);
   const configFlags = config.protocol === "file:" ? ["--config", pathOfFileUrl(config)] : ["--no-config"];

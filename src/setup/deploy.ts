@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import INSTALLER from "../../scripts/install" with { type: "text" };
 import { HailError, messageOf } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
@@ -59,12 +59,11 @@ export async function deploy(request: DeployRequest, options: DeployOptions): Pr
   return await outputOf(host, options.signal, (run) => options.runner.upload({ host, argv, bytes }, run));
 }
 
-/** Where the portable form keeps its bundle and Deno, beside the launcher. */
+/** Where the bundle and Deno are, beside the launcher. */
 export const RUNTIME_FOLDER = "hail-runtime";
 
-/** Through links, because the executable may have been renamed. macOS's tar would add files of its own. */
-const PACK = `cd "$1" && ln -s "$2" hail && { [ -z "$3" ] || ln -s "$3" ${RUNTIME_FOLDER}; } &&
-COPYFILE_DISABLE=1 tar -chf archive hail* && gzip -1 archive`;
+/** macOS's tar would add files of its own. */
+const PACK = `cd "$1" && COPYFILE_DISABLE=1 tar -chf "$2" hail ${RUNTIME_FOLDER} && gzip -1 "$2"`;
 
 interface Archive {
   readonly bytes: Uint8Array;
@@ -103,7 +102,7 @@ async function readArchive(path: string): Promise<Archive> {
 /** The executable or launcher of this hail. Throws if it runs from source, and so has none. */
 function ownBuild(): string {
   const file = ownFile();
-  if (file && (Deno.build.standalone || import.meta.url.endsWith(".js"))) return file;
+  if (file && import.meta.url.endsWith(".js")) return file;
   throw new HailError(
     "usage",
     "this hail runs from source, so it has no build to copy. Give an archive with --from: " +
@@ -114,8 +113,7 @@ function ownBuild(): string {
 async function packBuild(file: string, runner: Runner, signal: AbortSignal): Promise<Archive> {
   const folder = Deno.makeTempDirSync({ prefix: "hail-deploy-" });
   try {
-    const runtime = Deno.build.standalone ? "" : join(dirname(file), RUNTIME_FOLDER);
-    const job = shellJob(PACK, folder, file, runtime);
+    const job = shellJob(PACK, dirname(file), resolve(folder, "archive"));
     await outputOf("this machine", signal, (options) => runner.run(job, options));
     return await readArchive(join(folder, "archive.gz"));
   } finally {

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { statOrNothing } from "../base/files.ts";
 import { selfCommand } from "../runner/self.ts";
 
-/** The one file that runs this copy of hail: the executable, the portable launcher, or a checkout's script. */
+/** The one file that runs this copy of hail: hail.exe, the launcher, or a checkout's script. */
 export function ownFile(): string | undefined {
   if (Deno.build.standalone) return Deno.execPath();
   if (!import.meta.url.startsWith("file:")) return undefined;

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import manifest from "../../deno.json" with { type: "json" };
 import { ASSET_SUFFIX } from "../../tools/stage_package.ts";
-import { INSTALLER, succeeds } from "../support/archives.ts";
+import { hideRuntimes, INSTALLER, succeeds } from "../support/archives.ts";
 import { assets, buildVariables, copyCheckout } from "../support/checkout.ts";
 import { installLiveClaude, MOD, openLiveClaude } from "../support/live/claude.ts";
 import { installLivePi, openLivePi } from "../support/live_pi.ts";
@@ -16,16 +16,6 @@ import { until } from "../support/waiting.ts";
 
 const limitMs = 600_000;
 const PREFIX = ".local";
-
-/** Leaves on PATH all that the system has, but for Node and Deno. */
-function hideRuntimes(machine: Machine) {
-  const folder = `${machine.root}/system`;
-  Deno.mkdirSync(folder);
-  for (const { name } of Deno.readDirSync("/usr/bin")) {
-    if (!/^(node|nodejs|npm|npx|deno)$/.test(name)) Deno.symlinkSync(`/usr/bin/${name}`, `${folder}/${name}`);
-  }
-  machine.env.PATH = `${machine.path("tools")}:${folder}`;
-}
 
 function install(machine: Machine, source: string, env = {}) {
   const installer = machine.write("install", machine.read(INSTALLER), 0o755);

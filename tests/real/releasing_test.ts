@@ -2,15 +2,19 @@
 
 import assert from "node:assert/strict";
 import { existsSync, globSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { parse } from "yaml";
 import { VERSION } from "../../src/runner/self.ts";
-import { TARGETS } from "../../tools/compile.ts";
-import { packMcpb } from "../../tools/packing.ts";
-import { lightBuild, succeeds } from "../support/archives.ts";
+import { RUNTIME_VERSION } from "../../tools/runtimes.ts";
+import { TARGETS } from "../../tools/targets.ts";
+import { COMMAND, hideRuntimes, STORE, succeeds } from "../support/archives.ts";
 import { assets, buildVariables, copyCheckout } from "../support/checkout.ts";
-import { Machine, ROOT } from "../support/machine.ts";
+import { HAIL, Machine, ROOT } from "../support/machine.ts";
 import { speakMcp } from "../support/mcp.ts";
 import { locate, needs } from "../support/programs.ts";
+import { serve } from "../support/registries.ts";
+import { startSshd } from "../support/sshd.ts";
 
 const BUILD_LIMIT_MS = 600_000;
 const namesIn = (folder: string) => [...Deno.readDirSync(folder)].map(({ name }) => name).sort();
@@ -31,95 +35,188 @@ function textsOf(path: string): string[] {
   return /^src\/.*\.json$/.test(path) ? Object.values(JSON.parse(text)) : [text];
 }
 
-Deno.test("each target's executable embeds every preset, skill, extension and page asset", async () => {
-  await using machine = new Machine();
-  const folder = `${machine.root}/bundle`;
-  // With this base runtime Deno lists what it embeds, and then can write only an executable for Linux.
+function release(machine: Machine, checkout: string, ...args: string[]) {
+  // With this base runtime Deno lists what it embeds, and then cannot write an executable for Windows.
   const env = { ...buildVariables(), DENORT_BIN: "/bin/true" };
-  const code =
-    `import { bundle } from "./tools/bundle.ts"; import { compile, TARGETS } from "./tools/compile.ts";
-const [folder] = Deno.args, said = {};
-await bundle(folder);
-for (const target in TARGETS) said[target] = (await compile(folder, folder + "-" + target, target)).said;
-console.log(JSON.stringify(said));`;
-  const compiling = machine.spawn(Deno.execPath(), ["eval", code, folder], {
-    cwd: ROOT,
-    env,
-    limitMs: BUILD_LIMIT_MS,
-  });
-  const said: Record<string, string> = JSON.parse(await succeeds(compiling));
+  return machine.spawn(`${checkout}/scripts/release`, args, { env, limitMs: BUILD_LIMIT_MS });
+}
 
-  assert.equal(Object.keys(said).length, 5);
-  assert.ok(assets().length > 60);
-  for (const [target, listing] of Object.entries(said)) {
-    // Deno lists a folder this way only if it embeds all that is in it.
-    assert.match(listing, /\bbundle\/\* \(/, target);
-    assert.doesNotMatch(listing, /node_modules/, target);
-    if (TARGETS[target] !== "linux") continue;
-    const text = unescaped(machine.read(`${folder}-${target}`));
-    // With a key, the program would run the code cache that anyone can put in /tmp.
-    assert.deepEqual(text.match(/"code_cache_key":\w+/g), ['"code_cache_key":null']);
-    assert.doesNotMatch(/"v8_flags":\[.*?\]/.exec(text)![0], /no-lazy/);
-    assert.deepEqual(assets().filter((path) => !textsOf(path).every((part) => text.includes(part))), []);
-  }
-  for (const name of namesIn(folder)) {
-    const code = machine.read(`${folder}/${name}`);
-    assert.ok(!code.includes(ROOT) && !code.includes("hail-bundle-"), `${name} names where it was built`);
-  }
-});
+/** The files whose compiled code Deno has kept in `cache`. */
+function cachedFiles(cache: string) {
+  using database = new DatabaseSync(globSync(`${cache}/v8_code_cache_v?`)[0], { timeout: 15_000 });
+  return database.prepare("SELECT specifier FROM codecache").all().map((row) => basename(`${row.specifier}`));
+}
 
-Deno.test("a release has every file with its checksum, and never falls back", needs("zip"), async () => {
+Deno.test("a release works as it is downloaded", needs("zip", "mcpb", "sshd"), async (t) => {
   await using machine = new Machine();
   const checkout = copyCheckout(machine);
-  const target = "aarch64-unknown-linux-gnu";
-  const release = (DENORT_BIN: string, ...args: string[]) =>
-    machine.spawn(`${checkout}/scripts/release`, args, {
-      env: { ...buildVariables(), DENORT_BIN },
-      limitMs: BUILD_LIMIT_MS,
-    });
-  for (
-    const [args, reason] of [
-      [["v0.0.1"], /the tag must be v[\d.]+, not v0\.0\.1/],
-      [[`v${VERSION}`, "amiga"], /amiga is no target/],
-      [[`v${VERSION}`], /compilation for x86_64-unknown-linux-gnu failed[^]*denort/],
-    ] as const
-  ) {
-    const { code, stderr } = await release("/nowhere/denort", ...args).done;
-    assert.match(stderr, reason);
-    assert.ok(code === 1 && !existsSync(`${checkout}/dist`));
-  }
+  const dist = `${checkout}/dist`;
+  const [bundle, archive] = ["mcpb", "tar.gz"].map((kind) => `hail-${VERSION}-${Deno.build.target}.${kind}`);
+  await succeeds(release(machine, checkout, `v${VERSION}`, Deno.build.target));
+  machine.fake("cat");
 
-  await succeeds(release("/bin/true", `v${VERSION}`, target));
-  const cwd = `${checkout}/dist`;
-  const files = [`hail-${VERSION}-${target}.mcpb`, `hail-${VERSION}-${target}.tar.gz`, "install"];
-  assert.deepEqual(namesIn(cwd), ["SHA256SUMS", ...files]);
-  const checked = await succeeds(machine.spawn("sha256sum", ["--check", "--strict", "SHA256SUMS"], { cwd }));
-  assert.deepEqual(checked.split("\n").sort(), files.map((name) => `${name}: OK`));
-  assert.equal(await succeeds(machine.spawn("tar", ["-tzf", files[1]], { cwd })), "LICENSE\nhail");
-});
+  await t.step("each file has its checksum", async () => {
+    assert.deepEqual(namesIn(dist), ["SHA256SUMS", bundle, archive, "install"]);
+    const checking = machine.spawn("sha256sum", ["--check", "--strict", "SHA256SUMS"], { cwd: dist });
+    const checked = (await succeeds(checking)).split("\n").sort();
+    assert.deepEqual(checked, [bundle, archive, "install"].map((name) => `${name}: OK`));
+  });
 
-Deno.test(
-  "the bundle for Claude Desktop passes its makers' tool, and serves without its execute bit",
-  needs("mcpb", "zip"),
-  async () => {
-    await using machine = new Machine();
-    machine.fake("cat");
+  await t.step("the bundle for Claude Desktop is valid, and serves without execute bits", async () => {
     const folder = machine.path("Claude Extensions/it's hail");
     const mcpb = (...args: string[]) => succeeds(machine.spawn(locate("mcpb")!, args));
-    await mcpb("unpack", await packMcpb(lightBuild(machine), Deno.build.target, machine.home), folder);
+    await mcpb("unpack", `${dist}/${bundle}`, folder);
     assert.match(await mcpb("validate", `${folder}/manifest.json`), /passes/);
-    // A release's bundle has no other program.
-    Deno.chmodSync(`${folder}/hail`, 0o600);
+    await succeeds(machine.spawn("find", [folder, "-type", "f", "-exec", "chmod", "600", "{}", "+"]));
 
     const { command, args } = JSON.parse(machine.read(`${folder}/manifest.json`)).server.mcp_config;
     const [program, ...words] = [command, ...args].map((word) => word.replace("${__dirname}", folder));
     const server = speakMcp(machine.spawn(program, words, { stdin: null }));
-    assert.match(
-      (await server.call("hail_ask", { agent: "fake", message: "Who asks?" })).text,
-      /claude-desktop/,
-    );
-  },
-);
+    const { text } = await server.call("hail_ask", { agent: "fake", message: "Who asks?" });
+    assert.match(text, /claude-desktop/);
+    server.endInput();
+    await server.done;
+    Deno.removeSync(folder, { recursive: true });
+  });
+
+  // The other tests share one cache, so this home gets its own.
+  const cache = machine.path(Deno.build.os === "darwin" ? "Library/Caches/deno" : ".cache/deno");
+  if (existsSync(cache)) Deno.removeSync(cache, { recursive: true });
+  hideRuntimes(machine);
+  await succeeds(machine.spawn("sh", [`${dist}/install`, dist]));
+  assert.ok(!existsSync(cache), "under sudo, the installer would have made it root's");
+  Deno.removeSync(checkout, { recursive: true });
+  machine.program = machine.path(COMMAND);
+  const copy = dirname(Deno.realPathSync(machine.program));
+  const assertEchoes = async (word: string) => {
+    const { code, stdout, stderr } = await machine.hail(["fake", word]);
+    assert.match(stderr, /^hail: thread .*\n$/);
+    assert.deepEqual([code, stdout.split("\n").at(-2)], [0, word]);
+  };
+
+  await t.step(
+    "the archive has the pinned Deno, and every preset, skill, extension and page asset",
+    async () => {
+      assert.deepEqual(namesIn(copy), ["LICENSE", "hail", "hail-runtime"]);
+      const deno = await succeeds(machine.spawn(`${copy}/hail-runtime/deno`, ["-v"]));
+      assert.equal(deno, `deno ${/^version=(.*)/m.exec(machine.read(`${ROOT}/scripts/deno`))![1]}`);
+      const code = globSync(`${copy}/hail-runtime/*.js`).map((path) => machine.read(path)).join("\n");
+      assert.ok(
+        ![checkout, ROOT, "hail-bundle-"].some((place) => code.includes(place)),
+        "it names where it was built",
+      );
+      const text = unescaped(code);
+      assert.ok(assets().length > 60);
+      assert.deepEqual(assets().filter((path) => !textsOf(path).every((part) => text.includes(part))), []);
+    },
+  );
+
+  await t.step("first starts at once all answer, and the demo runs, with no Deno on PATH", async () => {
+    await Promise.all(["one", "two", "three", "four", "five", "six"].map(assertEchoes));
+    assert.match(await machine.ok(["demo"], { limitMs: BUILD_LIMIT_MS }), /That was scripted/);
+  });
+
+  await t.step("lazy chunks are cached too, in the home and not in the temporary folder", async () => {
+    const before = cachedFiles(cache);
+    const server = speakMcp(machine.start(["mcp"], { stdin: null }));
+    await server.answerTo(1);
+    server.endInput();
+    await server.done;
+    assert.ok(before.includes("mod.js"));
+    assert.ok(cachedFiles(cache).some((name) => !before.includes(name)));
+    assert.deepEqual(namesIn(machine.env.TMPDIR), []);
+  });
+
+  await t.step("a cache that is damaged, or cannot be made, costs only time", async () => {
+    for (const name of namesIn(cache)) {
+      if (Deno.statSync(`${cache}/${name}`).isFile) {
+        machine.write(`${cache}/${name}`, "damaged ".repeat(9000));
+      }
+    }
+    await assertEchoes("damaged");
+    Deno.removeSync(cache, { recursive: true });
+    machine.write(cache, "");
+    await assertEchoes("unwritable");
+    Deno.removeSync(cache);
+  });
+
+  await t.step("what it registers names the link, and it deploys itself", async () => {
+    for (const args of ["install mcp --print", "daemon unit --systemd", "daemon unit --launchd"]) {
+      const text = await machine.ok(args.split(" "));
+      assert.ok(text.includes(machine.program) && !text.includes(STORE), text);
+    }
+    const { far } = await startSshd(machine);
+    await machine.ok(["deploy", "box"]);
+    hideRuntimes(far);
+    far.fake("echo pong");
+    assert.equal(await succeeds(far.spawn(far.path(COMMAND), ["fake", "ping"])), "pong");
+  });
+});
+
+Deno.test("a release that fails leaves nothing, and the executable for Windows embeds each chunk", async () => {
+  await using machine = new Machine();
+  const checkout = copyCheckout(machine);
+  for (
+    const [args, reason] of [
+      [["v0.0.1"], /the tag must be v[\d.]+, not v0\.0\.1/],
+      [[`v${VERSION}`, "amiga"], /amiga is no target/],
+      // Deno lists a folder this way only if it embeds all that is in it.
+      [[`v${VERSION}`, "x86_64-pc-windows-msvc"], /compilation for \S+ failed[^]*\bbundle\/\* \(/],
+    ] as const
+  ) {
+    const { code, stderr } = await release(machine, checkout, ...args).done;
+    assert.match(stderr, reason);
+    assert.doesNotMatch(stderr, /node_modules/);
+    assert.ok(code === 1 && !existsSync(`${checkout}/dist`));
+  }
+});
+
+Deno.test("a Deno that npm lacks, or that is not the pinned file, is not shipped", async () => {
+  await using machine = new Machine();
+  const name = "@deno/darwin-arm64";
+  machine.write("package/package.json", JSON.stringify({ name, version: RUNTIME_VERSION }));
+  machine.script("package/deno", "echo another");
+  await succeeds(machine.spawn("tar", ["-czf", "package.tgz", "package"]));
+  const host: string = serve(machine, (path) => {
+    if (path === "/package.tgz") return new Response(Deno.readFileSync(machine.path("package.tgz")));
+    const version = { name, version: RUNTIME_VERSION, dist: { tarball: `http://${host}/package.tgz` } };
+    if (path === `/${name}`) {
+      return Response.json({ name, versions: { [RUNTIME_VERSION]: version }, "dist-tags": {} });
+    }
+  });
+  const env = { DENO_DIR: machine.path("cache"), NPM_CONFIG_REGISTRY: `http://${host}/` };
+  const code = `import { runtimeFor } from "${ROOT}/tools/runtimes.ts"; await runtimeFor(Deno.args[0]);`;
+  for (
+    const [target, reason] of [
+      ["aarch64-apple-darwin", /does not match its checksum/],
+      ["x86_64-apple-darwin", /@deno\/darwin-x64@\S+ could not be fetched from npm:\n.*does not exist/],
+    ] as const
+  ) {
+    // The Deno that runs the tests may be the pinned one for this machine.
+    if (target === Deno.build.target) continue;
+    assert.match((await machine.spawn(Deno.execPath(), ["eval", code, target], { env }).done).stderr, reason);
+  }
+});
+
+Deno.test("the launcher needs no PATH, changes no variable, and says when its folder is missing", async () => {
+  await using machine = new Machine();
+  machine.fake('echo "$self $target $runtime $arg"');
+  Deno.symlinkSync(HAIL, machine.path("first"));
+  Deno.symlinkSync("../first", machine.path("tools/-second"));
+  const env = { PATH: "/nowhere", self: "a", target: "b", runtime: "c", arg: "d" };
+  assert.equal(
+    await succeeds(machine.spawn(machine.path("tools/-second"), ["fake", "x\r"], { env })),
+    "a b c d",
+  );
+
+  Deno.copyFileSync(HAIL, machine.path("tools/hail"));
+  machine.program = machine.path("tools/hail");
+  await machine.fails(
+    127,
+    ["--version"],
+    /tools\/hail-runtime is missing\. Keep that folder beside this file/,
+  );
+});
 
 Deno.test("the workflows pass actionlint", needs("actionlint", "shellcheck"), async () => {
   await using machine = new Machine();

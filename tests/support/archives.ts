@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { HAIL, type Machine, ROOT } from "./machine.ts";
 
@@ -14,19 +14,27 @@ export async function succeeds({ done }: ReturnType<Machine["spawn"]>) {
   return stdout.trimEnd();
 }
 
-/** The hail under test in a new folder. A portable one borrows the build's Deno, which takes seconds to pack. */
+/** Leaves on PATH all that the system has, but for Node and Deno. */
+export function hideRuntimes(machine: Machine) {
+  const folder = `${machine.root}/system`;
+  Deno.mkdirSync(folder);
+  for (const { name } of Deno.readDirSync("/usr/bin")) {
+    if (!/^(node|nodejs|npm|npx|deno)$/.test(name)) Deno.symlinkSync(`/usr/bin/${name}`, `${folder}/${name}`);
+  }
+  machine.env.PATH = `${machine.path("tools")}:${folder}`;
+}
+
+/** The hail under test in a new folder. It borrows the build's Deno, which takes seconds to pack. */
 export function lightBuild(machine: Machine) {
   const folder = Deno.makeTempDirSync({ dir: machine.root });
   const program = Deno.realPathSync(HAIL);
   const runtime = `${dirname(program)}/hail-runtime`;
   Deno.copyFileSync(program, `${folder}/hail`);
-  if (existsSync(runtime)) {
-    cpSync(runtime, `${folder}/hail-runtime`, {
-      recursive: true,
-      filter: (path) => path !== `${runtime}/deno`,
-    });
-    machine.script(`${folder}/hail-runtime/deno`, `exec '${runtime}/deno' "$@"`);
-  }
+  cpSync(runtime, `${folder}/hail-runtime`, {
+    recursive: true,
+    filter: (path) => path !== `${runtime}/deno`,
+  });
+  machine.script(`${folder}/hail-runtime/deno`, `exec '${runtime}/deno' "$@"`);
   return folder;
 }
 

@@ -13,7 +13,10 @@ const TOKEN = "made-up";
 
 type Answer = Response | undefined;
 
-function serve(machine: Machine, handler: (path: string, request: Request) => Answer | Promise<Answer>) {
+export function serve(
+  machine: Machine,
+  handler: (path: string, request: Request) => Answer | Promise<Answer>,
+) {
   const server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
     async (request) =>

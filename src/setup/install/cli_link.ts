@@ -30,7 +30,7 @@ function unlink(path: string, transaction: FileTransaction): void {
   transaction.onRollback(path, () => Deno.symlinkSync(target, path));
 }
 
-/** Links the running copy into `folder`. A link, because the portable form needs its runtime beside it. */
+/** Links the running copy into `folder`. A link, because the launcher needs its runtime beside it. */
 export function installLink(folder: string, options: ChangeOptions): Promise<InstallChange[]> {
   return allOrNothing(options.environment, options.signal, (transaction): InstallChange[] => {
     if ((options.environment.platform ?? PLATFORM) === "windows") {
