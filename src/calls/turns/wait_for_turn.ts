@@ -1,6 +1,6 @@
 // An ask that must wait for another call: a follow-up whose agent is still working, or one under a cost cap.
 
-import { orAfter, until } from "../../base/async.ts";
+import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { duration } from "../../base/text/times.ts";
 import type { Services } from "../../core/services.ts";
@@ -49,16 +49,21 @@ export async function waitForTurn(
   const why = threadWait(journal, askId, admission.plan) ??
     (isTurnTaken(journal, agent) ? oneAtATime(agent) : undefined);
   if (why) inform(`${why}, so this one waits.`);
+  // A timer would stay in a server's memory for the whole timeout, long after the turn has come.
+  const deadline = performance.now() + timeoutSeconds * 1000;
   const turn = await until(() => {
     signal.throwIfAborted();
+    if (performance.now() > deadline) {
+      const problem = `This one did not start within ${duration(timeoutSeconds)}. Queue it with hail send.`;
+      return new HailError("temporary", `${why ?? oneAtATime(agent)}. ${problem}`);
+    }
     try {
       return journal.waitingAtMost(BRIEF_WAIT_MS, () => takeTurn(admission, journal));
     } catch (error) {
       if (!isBusy(error)) throw error;
     }
-  }, orAfter(signal, timeoutSeconds));
-  const problem = `This one did not start within ${duration(timeoutSeconds)}. Queue it with hail send.`;
-  if (turn !== true) throw turn ?? new HailError("temporary", `${why ?? oneAtATime(agent)}. ${problem}`);
+  }, signal);
+  if (turn !== true) throw turn ?? signal.reason;
   if (request.thread === undefined || request.frozen) return admission;
   const [plan] = await planRoutes({ ...request, agent: agent.name }, origin, services, askId);
   return { ...admission, plan: { ...plan, request } };
