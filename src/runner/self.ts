@@ -9,8 +9,11 @@ const PERMISSION_FLAGS = [
   ...Object.keys(manifest.permissions.hail).map((name) => `--allow-${name}`),
 ];
 
-/** A young heap of fixed size saves collections at start-up, and stays small when an agent floods hail. */
-export const HEAP_FLAGS = "--min-semi-space-size=4,--max-semi-space-size=4";
+/**
+ * A young heap of fixed size saves collections at start-up, and stays small when an agent floods hail. Left alone, the
+ * old heap of a busy server grows to four times what it holds, which doubles the memory of the process.
+ */
+export const HEAP_FLAGS = "--min-semi-space-size=4,--max-semi-space-size=4,--heap-growing-percent=30";
 
 /** The flags for running the bundle, which must not pick up a Deno project that it is called from. */
 export const BUNDLE_FLAGS: readonly string[] = [
