@@ -79,11 +79,14 @@ export function entriesOlderThan(folder: string, seconds: number): Deno.DirEntry
 
 /**
  * Readers see the old file or the new one, never part of either. A link stays a link, and the mode stays as it is.
- * A new file is owner-only.
+ * A new file is owner-only. Throws for a device or a pipe, since root would replace the /dev/null that a link names.
  */
 export function replaceFile(path: string, bytes: Uint8Array): void {
   const existing = statOrNothing(path);
   const target = existing ? Deno.realPathSync(path) : path;
+  if (existing && !existing.isFile && !existing.isDirectory) {
+    throw new Error(`${target} is not a regular file`);
+  }
   const draft = `${target}.${randomHex(8)}.tmp`;
   try {
     Deno.writeFileSync(draft, bytes, { createNew: true, mode: (existing?.mode ?? 0o600) & 0o777 });

@@ -1,7 +1,7 @@
 // The work of `hail daemon install` and `uninstall`, and the offer of it that other commands make.
 
 import { HailError, messageOf, usageError } from "../base/errors.ts";
-import { parentFolder, removeIfPresent, replaceFile } from "../base/files.ts";
+import { parentFolder, removeIfPresent, replaceFile, statOrNothing } from "../base/files.ts";
 import { type Environment, isWindows, userHome } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../config/messengers.ts";
@@ -68,6 +68,10 @@ export async function installService(cli: CliContext, name: ManagerName, signal:
     throw usageError(
       `this account's one service is for ${service.home}. With HAIL_HOME set to that, run: hail daemon uninstall`,
     );
+  }
+  if (service.text === undefined && statOrNothing(service.path)) {
+    const next = name === "systemd" ? "If it is masked, run: systemctl --user unmask hail" : "Move it away.";
+    throw new HailError("could_not_run", `${service.path} is not a regular file. ${next}`);
   }
   await loadHumanSettings(environment);
   await checkMessengersCarryOver(environment);

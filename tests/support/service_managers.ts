@@ -33,6 +33,12 @@ export async function startSystemd(machine: Machine) {
   Deno.mkdirSync(runtime, { mode: 0o700 });
   machine.env.XDG_RUNTIME_DIR = runtime;
   fakeLoginctl(machine);
+  // Unless it sees that systemd has booted the machine, systemctl enables units by itself, and tells no manager.
+  machine.script(
+    "systemctl",
+    `exec unshare --mount sh -ec 'mount -t tmpfs run /run; mkdir -p /run/systemd/system
+      exec /usr/bin/systemctl "$@"' sh "$@"`,
+  );
   const apart = (script: string) => ["--mount", "--cgroup", "sh", "-ec", `${MOUNT_CGROUPS}\n${script}`];
   const systemctl = async (...args: string[]) =>
     (await machine.spawn("systemctl", ["--user", ...args]).done).stdout.trim();
@@ -68,7 +74,7 @@ export function fakeLaunchctl(machine: Machine) {
     "start_plist.py",
     `import os, plistlib, subprocess, sys
 job = plistlib.load(open(sys.argv[1], "rb"), fmt=plistlib.FMT_XML)
-assert job["Label"] == "hail.daemon" and job["RunAtLoad"]
+assert job["Label"] == "hail.daemon" and job["RunAtLoad"] and job["ProcessType"] == "Interactive"
 env = {"HOME": os.environ["HOME"], **job["EnvironmentVariables"]}
 os.execve(job["ProgramArguments"][0], job["ProgramArguments"], env)`,
   );

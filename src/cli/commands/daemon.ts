@@ -82,7 +82,8 @@ async function start(cli: CliContext, signal: AbortSignal, restarts: boolean): P
 async function stop(cli: CliContext, signal: AbortSignal): Promise<void> {
   const service = await serviceInUse(cli, signal);
   cli.terminal.print(await (service?.stop() ?? stopDaemon(cli.environment)) ? "stopped" : "not running");
-  if (!service) return;
+  // A service that the person has disabled was in use only while it ran.
+  if (!service || !await serviceInUse(cli, signal)) return;
   cli.terminal.remark(
     `${service.name} starts it again when it is needed, and after a reboot. To end that: hail daemon uninstall`,
   );

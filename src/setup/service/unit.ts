@@ -22,6 +22,8 @@ const PLACES = [
   "CLAUDE_CONFIG_DIR",
   "CODEX_HOME",
   "COPILOT_HOME",
+  "DENO_CERT",
+  "DENO_DIR",
   "GEMINI_CLI_HOME",
   "HAI_OWNER_HOME",
   "HERMES_HOME",
@@ -38,17 +40,22 @@ const PLACES = [
   "XDG_STATE_HOME",
 ];
 
+/** The other variables that a service gets. */
+const SETTINGS = ["DENO_TLS_CA_STORE", "LANG"];
+
 /** All that a unit written now would set. */
 export function unitVariables(environment: Environment): Record<string, string> {
   const { variables } = environment;
   const { PATH = DEFAULT_PATH } = inheritedVariables(environment, []);
-  const places = PLACES.filter((name) => variables[name]);
+  const isSet = (name: string): boolean => Boolean(variables[name]);
   return {
     HAIL_HOME: hailHome(environment),
     HAIL_CONFIG: configPath(environment),
     PATH: lastingPath(PATH).split(":").filter((folder) => folder.startsWith("/")).join(":"),
-    ...variables.LANG && { LANG: variables.LANG },
-    ...Object.fromEntries(places.map((name) => [name, absolutePath(variables[name]!, environment)])),
+    ...Object.fromEntries(SETTINGS.filter(isSet).map((name) => [name, variables[name]!])),
+    ...Object.fromEntries(
+      PLACES.filter(isSet).map((name) => [name, absolutePath(variables[name]!, environment)]),
+    ),
     ...RUNTIME_VARIABLES,
   };
 }
@@ -121,6 +128,8 @@ const LAUNCHD: UnitFormat = {
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>AbandonProcessGroup</key><true/>
+  <!-- Otherwise launchd throttles the CPU and disk of the daemon, and of the agents that it starts. -->
+  <key>ProcessType</key><string>Interactive</string>
 </dict>
 </plist>`,
   command: (words) => words.map(string).join("\n    "),

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { replaceFile } from "../../../src/base/files.ts";
+import { succeeds } from "../../support/archives.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { locate, needs } from "../../support/programs.ts";
 import { endsWith, filesHolding, startAsking } from "../../support/questions.ts";
@@ -37,6 +40,8 @@ Deno.test(
       ANTHROPIC_API_KEY: "made-up-key",
       HTTPS_PROXY: "http://me:made-up-key@127.0.0.1:9",
       NO_PROXY: "*",
+      DENO_DIR: machine.path(".cache/deno"),
+      DENO_TLS_CA_STORE: "mozilla",
     };
     const installed = await machine.hail(["daemon", "install"], { env });
     assert.equal(installed.code, 0, installed.stderr);
@@ -45,6 +50,7 @@ Deno.test(
       /only while you are logged in.*Access denied.*sudo loginctl enable-linger/,
     );
     assert.doesNotMatch(machine.read(UNIT), /made-up/);
+    assert.match(machine.read(UNIT), /"DENO_TLS_CA_STORE=mozilla"[^]*"DENO_DIR=/);
     assert.deepEqual(filesHolding(machine, "made-up-key"), []);
     const first = await supervised(machine, systemd, background);
     assert.match(
@@ -147,6 +153,11 @@ Deno.test(
     await until("status says so", async () => (await status(machine)).service === "failing");
     assert.equal(await machine.ok(["daemon", "stop"]), "stopped");
     assert.notEqual(await systemd.systemctl("is-active", "hail"), "activating");
+
+    await machine.ok(["daemon", "install"]);
+    await systemd.systemctl("disable", "hail");
+    assert.match(await statusText(machine), /keeps it running, but not after a reboot/);
+    assert.deepEqual(await machine.hail(["daemon", "stop"]), { code: 0, stdout: "stopped\n", stderr: "" });
   },
 );
 
@@ -229,4 +240,20 @@ Deno.test("without a manager, install writes nothing, and another supervisor kee
   await until("it has taken over", async () => (await status(machine)).pid === second.pid);
   Deno.removeSync(machine.path(".hail/daemon.lock"));
   assert.equal((await second.done).code, 75);
+});
+
+Deno.test("a masked unit is refused, and no file of hail's takes the place of what a link to a device names", async () => {
+  await using machine = new Machine();
+  // A masked unit is a link to /dev/null, for which a pipe stands in.
+  const pipe = machine.path("pipe");
+  await succeeds(machine.spawn("mkfifo", [pipe]));
+  Deno.mkdirSync(dirname(machine.path(UNIT)), { recursive: true });
+  Deno.symlinkSync(pipe, machine.path(UNIT));
+  await machine.fails(
+    6,
+    ["daemon", "install", "--systemd"],
+    /not a regular file.*systemctl --user unmask hail/,
+  );
+  assert.throws(() => replaceFile(machine.path(UNIT), new Uint8Array(1)), /pipe is not a regular file/);
+  assert.ok(Deno.statSync(pipe).isFifo);
 });
