@@ -40,7 +40,8 @@ walk_groups() {
   read -r status <"/proc/$1/stat" || return 0
   # shellcheck disable=SC2086
   set -- "$1" ${status##*) }
-  case " $root $groups " in *" $4 "*) ;; *)
+  [ "$1" != "$root" ] || root_group=$4
+  case " $root $root_group $groups " in *" $4 "*) ;; *)
     read -r words <"/proc/$1/cmdline"
     case $words in *hail-detached* | *ControlPersist=*) return 0 ;; esac
     groups="$groups $4"
@@ -55,13 +56,15 @@ walk_groups() {
 
 # Prints the groups that walk_groups would add, where only ps can tell.
 list_new_groups() {
-  found=$(list_processes | awk -v known="$root $groups" '
+  found=$(list_processes | awk -v root="$root" -v known="$root $groups" '
     BEGIN { split(known, list); for (i in list) seen[list[i]] }
     { parent[$1] = $2; group[$1] = $3; lasts[$1] = /hail-detached|ControlPersist=/ }
+    $1 == root { added[$3]++ }
+    function is_known(pid) { return pid == root || group[pid] in seen }
     END {
       for (pid in group) {
-        for (at = pid; at > 1 && !(group[at] in seen) && !lasts[at] && ++steps[pid] < 1000;) at = parent[at]
-        if (at != pid && group[at] in seen && !added[group[pid]]++) printf " %s", group[pid]
+        for (at = pid; at > 1 && !is_known(at) && !lasts[at] && ++steps[pid] < 1000;) at = parent[at]
+        if (at != pid && is_known(at) && !added[group[pid]]++) printf " %s", group[pid]
       }
     }')
   printf %s "$found"
@@ -71,8 +74,9 @@ can_walk() { [ -r /proc/$$/task/$$/children ]; }
 
 # note_groups ROOT SECONDS: brings $groups up to date, the process groups that ROOT's descendants have made. An
 # orphan stays in its group, whereas macOS hides the variables of its own programs, and any program may clear them.
+# ROOT's own group is left out: unless ROOT leads it, it belongs to whoever started ROOT, such as hail's caller.
 note_groups() {
-  root=$1 noted=$groups groups=
+  root=$1 root_group='' noted=$groups groups=
   # The number of a group that has ended may be given to a stranger.
   for group in $noted; do kill -0 -"$group" && groups="$groups $group"; done
   if can_walk; then

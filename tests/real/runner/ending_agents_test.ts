@@ -227,3 +227,20 @@ until [ -s "$HOME/last.pid" ]; do sleep 0.05; done
     machine.read("pids").trim().split("\n"),
   );
 });
+
+// A local agent is in the group of hail's caller until `setsid` has run, and a remote task's keeper never leads one.
+Deno.test("a run's groups are those that it made, and never the one that it was started in", async () => {
+  await using machine = new Machine();
+  const job = machine.script(
+    "job",
+    `sleep 300 &
+${SETSID} sh -c 'echo $$ >"$HOME/session.pid"; exec sleep 300' &
+trap 'kill $!' TERM; wait`,
+  );
+  machine.agents({
+    fake: `"${job}" >/dev/null 2>&1 & job=$!
+until [ -s "$HOME/session.pid" ]; do sleep 0.05; done
+. "${ROOT}/src/runner/family.sh"; note_groups $job 20 2>/dev/null; echo $groups; kill $job`,
+  });
+  assert.equal(await machine.ok(["fake", "x"]), String(await machine.pid("session")));
+});
