@@ -9,6 +9,7 @@ import REGISTER from "../../../integrations/claude-code/hooks/register.ts" with 
 import SESSION from "../../../integrations/claude-code/hooks/session.ts" with { type: "text" };
 import TURNS from "../../../integrations/claude-code/hooks/turns.ts" with { type: "text" };
 import MANIFEST from "../../../integrations/claude-code/plugin.json" with { type: "text" };
+import OFF from "../../../integrations/claude-code/off.json" with { type: "text" };
 import { listAt, stringAt } from "../../base/text/json.ts";
 import { claudeFolder, modFolder } from "../../config/claude_code.ts";
 import type { Environment } from "../../config/environment.ts";
@@ -29,12 +30,13 @@ const FILES = {
   "hooks/session.ts": SESSION,
   "hooks/turns.ts": TURNS,
   "hooks/hooks.json": HOOKS,
+  // The settings with which the preset `claude` keeps the mod out of hail's own calls.
+  "off.json": OFF,
   ".claude-plugin/plugin.json": MANIFEST,
 };
 
 export const APPROVALS = "approvals";
 
-/** The files of hail's mod. They share the skill's folder. */
 export function claudeMod(environment: Environment): InstallPart[] {
   return Object.entries({ "hooks/hail.json": `${JSON.stringify({ command: ownCommand() })}\n`, ...FILES })
     .map(([name, text]) => wholeFile(EXTENSION, `${modFolder(environment)}/${name}`, text));

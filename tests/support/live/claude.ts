@@ -5,7 +5,7 @@ import { openTerminal } from "../screen.ts";
 import { until } from "../waiting.ts";
 import type { LiveProgram, ProgramTerminal } from "./program.ts";
 
-export const MOD = ".claude/skills/hail";
+export const MOD = ".claude/skills/hail-mod";
 
 function editState(machine: Machine, changes: object) {
   machine.write(".claude.json", JSON.stringify({ ...JSON.parse(machine.read(".claude.json")), ...changes }));
@@ -64,7 +64,7 @@ export const claude: LiveProgram = {
   name: "claude",
   install: installLiveClaude,
   open: openLiveClaude,
-  installed: { as: "claude-code", paths: [MOD] },
+  installed: { as: "claude-code", paths: [MOD, ".claude/skills/hail"] },
   hasHailCommand: true,
   newConversation: "/clear",
   shell: REAL_AGENTS.claude.shell,
