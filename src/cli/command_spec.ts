@@ -54,6 +54,8 @@ export interface CommandSpec {
   readonly words?: Words;
   /** Whether its words are a message, which starts after the `<placeholders>` of the synopsis. */
   readonly takesMessage?: boolean;
+  /** Whether its first word is an agent, whose preset's `[habits]` then apply to the arguments. */
+  readonly takesHabits?: boolean;
   /** Says where a word too many belongs. */
   readonly extraWordHint?: string;
   /** Whether every argument reaches it as a word, with no flags read and no verb chosen. */

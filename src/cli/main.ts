@@ -9,12 +9,13 @@ import { type Environment, environmentOf, type Variables } from "../config/envir
 import { agentNameProblem } from "../config/names.ts";
 import { ownArguments, VERSION } from "../runner/self.ts";
 import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { withoutHabits } from "./agent_habits.ts";
 import type { Command } from "./command.ts";
 import { askCommand } from "./commands/ask.ts";
 import { CliContext, type Host } from "./context.ts";
 import { HAIL_DIALECT } from "./dialect.ts";
 import { COMMANDS } from "./index.ts";
-import { type ParsedArguments, readArguments, scanArguments } from "./parse.ts";
+import { asksForHelp, type ParsedArguments, readArguments, scanArguments } from "./parse.ts";
 import { runCommand, showHelp } from "./run_command.ts";
 import { withSandboxHint } from "./sandbox_hint.ts";
 import { showChanges } from "./show_changes.ts";
@@ -39,11 +40,14 @@ async function run(cli: CliContext, name: string, command: Command, args: string
       throw usageError(`hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
     }
   }
-  const scanned = scanArguments(name, command, readsOwnArguments ? [] : args, HAIL_DIALECT);
+  let scanned = scanArguments(name, command, readsOwnArguments ? [] : args, HAIL_DIALECT);
   const startsSsh = scanned.given.some(({ flag }) => flag?.name === "--on" || flag?.name === "--everywhere");
   cli.keepOnly(
     startsSsh || (command.needs === "files" && cli.mayReplaceDaemon()) ? "programs" : command.needs,
   );
+  if (command.takesHabits && !asksForHelp(scanned)) {
+    scanned = scanArguments(name, command, await withoutHabits(cli, scanned, args), HAIL_DIALECT);
+  }
   const parsed: ParsedArguments | undefined = readsOwnArguments
     ? { flags: {}, words: args, warnings: [] }
     : await readArguments(scanned, HAIL_DIALECT);

@@ -67,8 +67,15 @@ function namedStdin(terminal: Terminal): Promise<Uint8Array> {
   return terminal.isInputTerminal ? terminal.readBytes() : waitFor(startReadingStdin(terminal), terminal);
 }
 
-/** What came on stdin beside a message, which is empty for a terminal and for a silent socket. */
-async function stdinBesideMessage({ terminal, warn }: CliContext): Promise<Uint8Array> {
+const readBesideMessage = new WeakMap<Terminal, Promise<Uint8Array>>();
+
+/** What came on stdin beside a message, which is empty for a terminal and for a silent socket. It is read once. */
+export function stdinBesideMessage(cli: CliContext): Promise<Uint8Array> {
+  if (!readBesideMessage.has(cli.terminal)) readBesideMessage.set(cli.terminal, readStdinIfSent(cli));
+  return readBesideMessage.get(cli.terminal)!;
+}
+
+async function readStdinIfSent({ terminal, warn }: CliContext): Promise<Uint8Array> {
   if (terminal.isInputTerminal) return new Uint8Array();
   const reading = startReadingStdin(terminal);
   const hasBegun = (): Promise<boolean> => settlesWithin(reading.begun, FIRST_LOOK_MS);

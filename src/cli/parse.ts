@@ -72,17 +72,26 @@ export function knownFlags({ flags = {} }: CommandSpec): KnownFlags {
   return known;
 }
 
+export function beforeDashes(args: readonly string[]): readonly string[] {
+  return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+}
+
+/** The arguments that are no flag, and cannot be a flag's value. */
+export function plainWords(args: readonly string[], known: KnownFlags, dialect: Dialect): string[] {
+  return args.filter((arg, i) => {
+    const [before] = dialect.flagsIn(args[i - 1] ?? "", known);
+    const mayBeValue = before && before.attached === undefined &&
+      (!known.has(before.spelling) || known.get(before.spelling)!.value !== undefined);
+    return dialect.flagsIn(arg, known).length === 0 && !mayBeValue;
+  });
+}
+
 /**
  * Whether the message that starts `args` was typed as bare words. The shell has removed any quotes, so that takes a
  * first word with no space in it, and a second one that cannot be a flag's value.
  */
 function isBareMessage(args: readonly string[], known: KnownFlags, dialect: Dialect): boolean {
-  return args.length > 1 && !/\s/.test(args[0]!) && args.slice(1).some((arg, i) => {
-    const [before] = dialect.flagsIn(args[i]!, known);
-    const mayBeValue = before && before.attached === undefined &&
-      (!known.has(before.spelling) || known.get(before.spelling)!.value !== undefined);
-    return dialect.flagsIn(arg, known).length === 0 && !mayBeValue;
-  });
+  return !/\s/.test(args[0]!) && plainWords(args, known, dialect).length > 1;
 }
 
 /** A long flag counts wherever it stands before `--`. In a message of bare words, short and unknown flags are text. */
@@ -95,8 +104,6 @@ export function scanArguments(
   const known = knownFlags(command);
   // The synopsis has a <placeholder> for each word before the message.
   const messageStart = command.takesMessage ? command.synopsis.split("<").length - 1 : undefined;
-  const beforeDashes = (start: number): readonly string[] =>
-    args.slice(start, args.includes("--", start) ? args.indexOf("--", start) : undefined);
   const given: GivenFlag[] = [];
   const words: string[] = [];
   let isAmongBareWords = false;
@@ -105,13 +112,15 @@ export function scanArguments(
     const arg = args[i]!;
     const spelledFlags = dialect.flagsIn(arg, known);
     if (spelledFlags.length === 0) {
-      if (words.length === messageStart) isAmongBareWords = isBareMessage(beforeDashes(i), known, dialect);
+      if (words.length === messageStart) {
+        isAmongBareWords = isBareMessage(beforeDashes(args.slice(i)), known, dialect);
+      }
       words.push(arg);
     }
     for (const spelled of spelledFlags) {
       const flag = known.get(spelled.spelling);
       if (isAmongBareWords && spelled.spelling !== flag?.name) {
-        given.push({ ...spelled, flag, following: beforeDashes(i + 1) });
+        given.push({ ...spelled, flag, following: beforeDashes(args.slice(i + 1)) });
         words.push(arg);
       } else given.push({ ...spelled, flag, text: spelled.attached ?? (flag?.value && args[++i]) });
     }

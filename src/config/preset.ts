@@ -55,6 +55,8 @@ export interface Preset {
   readonly state: readonly string[];
   /** What else it must be able to read there, to sign in. */
   readonly reads: readonly string[];
+  /** The table `[habits]`: for what people type after the program's own name, what to type after hail's. */
+  readonly habits: ReadonlyMap<string, string>;
   /** The table `[session]`, which says how to start and resume a conversation. */
   readonly session: {
     /** Arguments that start a conversation under a `{session_id}` of hail's choosing. */

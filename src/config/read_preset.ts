@@ -70,6 +70,10 @@ const PRESET_FIELDS = {
   attachments: field.table,
   advice: field.table,
   permissions: field.table,
+  // A key has a pattern for each word, and the first that fits counts. Its value is what to type instead: nothing, the
+  // `{value}` alone, flags of hail's, or a whole command. The first two are done for the person, and the others are
+  // named in an error. `{value}` is the last word, `{typed}` all, `{quoted}` all as one, and `{agent}` the agent's name.
+  habits: field.table,
 };
 const MESSAGE_FIELDS = {
   via: messageRouteField,
@@ -152,6 +156,16 @@ function readVariables(value: JsonObject | undefined, at: string[]): Map<string,
   throw new InvalidSetting([...at, invalid], "is not a variable name. Use letters, digits and _.");
 }
 
+function readHabits(value: JsonObject | undefined): Preset["habits"] {
+  const habits = readMap(value, field.text, ["habits"]);
+  const invalid = [...habits.keys()].find((key) => !key.split(" ").every(pattern.read));
+  if (invalid === undefined) return habits;
+  throw new InvalidSetting(
+    ["habits", invalid],
+    'needs a regular expression for each word, as in "-C|--cd .+".',
+  );
+}
+
 function readMessage(value: JsonObject | undefined, args: readonly ArgumentTemplate[]): Preset["message"] {
   const message = readClosedTable(value ?? {}, MESSAGE_FIELDS, ["message"]);
   const takesMessage = (words: readonly ArgumentTemplate[]): boolean =>
@@ -222,6 +236,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     signIn: preset.sign_in,
     state: preset.state ?? [],
     reads: preset.reads ?? [],
+    habits: readHabits(preset.habits),
     session: { start: [], resume: [], fixed: [], open: [], ...session },
     permissions: { always: [], edit: [], ask: [], yolo: [], ...permissions },
     message: readMessage(preset.message, preset.args ?? []),

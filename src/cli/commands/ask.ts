@@ -213,6 +213,7 @@ export const askCommand = defineCommand({
   access: "work",
   needs: "call",
   takesMessage: true,
+  takesHabits: true,
   flags: ASK_FLAGS,
   words: manyWords("word"),
   async run(cli, flags, ...words) {

@@ -46,6 +46,7 @@ export const sendCommand = defineCommand({
   access: "work",
   needs: "daemon",
   takesMessage: true,
+  takesHabits: true,
   flags: {
     ref: flag.text("name", "Makes a retry safe: the same ref gives the same task"),
     after: flag.list("task", "Start once that task has succeeded, with its result as context"),
