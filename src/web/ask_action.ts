@@ -19,6 +19,7 @@ import { taskWithRef } from "../store/tasks.ts";
 import { servicesIn } from "./ask_choices.ts";
 import type { Placed } from "./ask_wire.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
+import { shownText } from "./transcript.ts";
 
 /** Room for all of a message's attachments in base64, and for its words. */
 export const LARGEST_ASK_MIB = Math.ceil(ATTACHMENT_BYTES * 4 / 3 / 2 ** 20) + 1;
@@ -83,9 +84,11 @@ export async function askFromPage(body: JsonObject, ref: string, given: Services
     attachments: orAbsent(await Promise.all(listAt(body, "photos").map(attachmentOf))),
   };
   await checkMayAllow(request, given);
-  const { thread, approval } = await sendOrPrepare(
-    request,
-    cwd && !agent.host ? servicesIn(cwd, given) : given,
-  );
-  return { thread, approval: approval?.id };
+  const warnings: string[] = [];
+  const { thread, approval } = await sendOrPrepare(request, {
+    ...cwd && !agent.host ? servicesIn(cwd, given) : given,
+    warn: (warning) => void warnings.push(shownText(warning)),
+    inform: given.warn,
+  });
+  return { thread, approval: approval?.id, warnings: orAbsent(warnings) };
 }

@@ -28,4 +28,6 @@ export interface AgentRow {
 export interface Placed {
   readonly thread: string;
   readonly approval?: string;
+  /** What the person should know before they leave it to run. */
+  readonly warnings?: readonly string[];
 }

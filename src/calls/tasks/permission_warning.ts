@@ -2,7 +2,7 @@
 
 import { usesPresetCommand } from "../../config/agent.ts";
 import { PERSON } from "../../config/names.ts";
-import type { Services } from "../../core/services.ts";
+import type { Face, Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import { plainJob } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
@@ -29,18 +29,29 @@ async function mayEditByOwnSettings(
   return run?.ending.kind === "exited" ? run.ending.code === 0 : undefined;
 }
 
-/** Tells the person at once that their task cannot edit, or cannot run its check itself, and which flag allows that. */
+/** How the sender gets a task that may edit. Undefined where it has no such choice, or no place for a warning. */
+function wayToEdit(task: string, { origin, request }: Plan, face: Face): string | undefined {
+  if (origin.sender !== PERSON) {
+    return `cancel task ${task} and send it again with mode execute, which the person approves`;
+  }
+  if (face === "cli") return `run "hail cancel ${task}" and send it again with --permissions edit`;
+  if (face === "library") return `cancel task ${task} and send it again with permissions: "edit"`;
+  if (face === "page" && !request.thread) return "stop it, and ask again with other permissions";
+}
+
+/** Tells the sender at once that its task cannot edit, or cannot run its check itself, and what allows that. */
 export async function warnOfMissingPermissions(task: string, plan: Plan, services: Services): Promise<void> {
-  const { agent, origin, request, settings: { allowances, extraArguments = [], check } } = plan;
+  const { agent, request, settings: { allowances, extraArguments = [], check } } = plan;
   const { warn, inform = warn } = services;
   const { edit, edit_runs_commands: editRunsCommands } = agent.preset.permissions;
   // A program without a switch for editing needs none. A command or arguments of the user's may hold any switch.
   const isLimited = edit.length > 0 && usesPresetCommand(agent) && extraArguments.length === 0;
-  if (!isLimited || origin.sender !== PERSON || request.isNextTurn) return;
+  const way = wayToEdit(task, plan, services.face);
+  if (!isLimited || !way || request.isNextTurn) return;
   if (!allowances || allowances.some((allowance) => allowance !== "edit")) return;
 
   if (allowances.includes("edit")) {
-    if (!check || editRunsCommands) return;
+    if (!check || editRunsCommands || plan.origin.sender !== PERSON || services.face !== "cli") return;
     return inform(
       `${agent.name} may edit, and hail runs the check afterwards. ` +
         "To run tests itself, it needs its own allow rules or --permissions full.",
@@ -49,10 +60,7 @@ export async function warnOfMissingPermissions(task: string, plan: Plan, service
   const mayEdit = await mayEditByOwnSettings(plan, services);
   if (mayEdit) return;
   const why = mayEdit === false
-    ? "since its own settings do not allow that and a task cannot ask you"
+    ? "since its own settings do not allow that and a task cannot ask"
     : `unless its own settings${agent.host ? ` on ${agent.host}` : ""} allow that`;
-  warn(
-    `${agent.name} will not be able to edit files, ${why}. ` +
-      `If it should, run "hail cancel ${task}" and send it again with --permissions edit.`,
-  );
+  warn(`${agent.name} will not be able to edit files, ${why}. If it should, ${way}.`);
 }

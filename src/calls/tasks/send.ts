@@ -136,8 +136,7 @@ async function launch(
   announceTask(task.id, admission, services);
   await handOver(task, admission.askId, startsNow, services);
   if (!startsNow) await warnOfUnknownHost(admission, services);
-  // The other faces have no flag to name.
-  if (services.face === "cli") await warnOfMissingPermissions(task.id, admission.plan, services);
+  await warnOfMissingPermissions(task.id, admission.plan, services);
   await (await import("./end_notice.ts")).arrangeEndNotice(task, admission.plan.origin.sender, services);
   return { task, reused: false };
 }

@@ -52,10 +52,11 @@ export function askScreen(host) {
       photos: photos.map(({ name, base64 }) => [name, base64.length]),
     });
     const limit = photos.length > 0 ? { signal: AbortSignal.timeout(UPLOAD_LIMIT_MS) } : {};
-    const { thread, approval } = await send(
+    const { thread, approval, warnings = [] } = await send(
       (message, ref) => post("ask", { ...choices, photos, message, ref }, limit),
       settings,
     );
+    if (thread) state.warnings.set(thread, warnings);
     // The next ask starts from the agent's own mode and permissions again.
     keepChoices({ agent: choices.agent, folder: choices.folder });
     if (photos.length > 0) keepPhotos(approval ? photos : [], approval);

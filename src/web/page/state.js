@@ -23,6 +23,8 @@ export const state = {
   waiting: undefined,
   /** The questions that were answered here, whether or not the answer has arrived. @type {Set<string>} */
   answered: new Set(),
+  /** By thread, for the asks that were sent from here. @type {Map<string, readonly string[]>} */
+  warnings: new Map(),
 };
 
 /** @type {Map<string, Card>} */

@@ -10,7 +10,7 @@ import { conversation } from "./conversation.js";
 import { arrange, attempts, el, fill, setText, tapGuard } from "./dom.js";
 import { lineView } from "./lines.js";
 import { emptyNote } from "./rows.js";
-import { waitingIn } from "./state.js";
+import { state, waitingIn } from "./state.js";
 import { workList } from "./steps.js";
 import { worktreeList } from "./worktrees.js";
 
@@ -103,7 +103,17 @@ export function threadScreen(thread) {
   const remark = el("p", { className: "remark" });
   const request = el("a", { className: "way", hidden: true }, "See the request");
   const unknown = emptyNote("There is no such thread", "It may have been pruned, or be on another machine.");
-  const below = [calls.element, race, ...worktrees.elements, remark, request, cards.element, unknown];
+  const warning = el("p", { className: "warning", role: "status", hidden: true });
+  const below = [
+    warning,
+    calls.element,
+    race,
+    ...worktrees.elements,
+    remark,
+    request,
+    cards.element,
+    unknown,
+  ];
   const talk = conversation({ thread }, { below, wayOn });
   const box = composer(`thread ${thread}`, "Message", {
     async send(message, ref, ifBusy) {
@@ -122,7 +132,7 @@ export function threadScreen(thread) {
     post("read-thread", { thread, last: read = talk.last() }).catch(() => read = 0);
   }
 
-  /** @param {ThreadState} state */
+  /** @param {ThreadState} known */
   function drawFoot({ calls, place, isStopped, takesFollowUp }) {
     const [isWorking, agent] = [calls.length > 0, calls[0]?.agent ?? place?.agent];
     box.draw({
@@ -152,6 +162,10 @@ export function threadScreen(thread) {
       if (!known) return;
       calls.draw(frames, known.calls);
       talk.hideLines(calls.steers());
+      // The call's ending says what came of them.
+      if (known.exists && known.calls.length === 0) state.warnings.delete(thread);
+      setText(warning, state.warnings.get(thread)?.join("\n") ?? "");
+      warning.hidden = !warning.textContent;
       worktrees.draw(known.worktrees);
       for (const [task, retry] of retries) retry.hidden = !known.retryable.includes(task);
       if (known.race && drawnRace !== JSON.stringify(known.race)) fill(race, raceView(known.race, thread));

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { Machine } from "../../support/machine.ts";
+import { button, follow, pairPhone } from "../../support/browser.ts";
+import { gate, Machine } from "../../support/machine.ts";
+import { startMcp } from "../../support/mcp.ts";
 import { makeGitProject } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
@@ -87,3 +89,37 @@ Deno.test("send says what it cannot know of another machine's settings, and noth
     assert.doesNotMatch(await said(...words), /edit/, words.join(" "));
   }
 });
+
+Deno.test("an MCP caller whose task cannot edit is told so, with the way that is open to it", async () => {
+  await using machine = new Machine();
+  machine.configure({
+    agents: { claude: { preset: "claude", bin: "true" }, lead: { command: "true" } },
+    policy: { act: { lead: ["claude"] } },
+  });
+  const mcp = startMcp(machine, { HAIL_SELF: "lead" });
+  const send = async (mode: string) =>
+    (await mcp.call("hail_send", { agent: "claude", message: "Fix it", mode })).data;
+  const { task, warnings } = await send("action");
+  assert.match(warnings.join(), new RegExp(`not be able to edit files.*cancel task ${task} .* mode execute`));
+  const advice = await send("advice");
+  assert.deepEqual([advice.task.startsWith("k-"), advice.warnings], [true, undefined]);
+});
+
+Deno.test(
+  "the page warns of an ask that cannot edit, for as long as that runs",
+  needs("chromium"),
+  async () => {
+    await using machine = new Machine();
+    machine.configure({ agents: { claude: { preset: "claude", bin: machine.script("slow", gate()) } } });
+    const page = await pairPhone(machine);
+    await follow(page, "Ask");
+    await page.getByLabel("Message").fill("Fix it");
+    await button(page, "Ask").click();
+    const warning = page.getByText(
+      /claude will not be able to edit files.* ask again with other permissions/,
+    );
+    await warning.waitFor();
+    machine.write("go", "");
+    await warning.waitFor({ state: "hidden" });
+  },
+);
