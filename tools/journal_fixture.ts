@@ -60,6 +60,7 @@ async function worktrees(): Promise<void> {
   await makeGitProject(machine);
   machine.fake("echo more >>README; echo done");
   await machine.ok(["fake", "Eight", "--thread", "t7", "--worktree"], { cwd: machine.path("project") });
+  await machine.ok(["fake", "In place", "--thread", "t7-in-place"], { cwd: machine.path("project") });
   configure();
 }
 

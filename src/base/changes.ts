@@ -41,8 +41,24 @@ type ChangesSeen =
     readonly files: readonly ChangedFile[];
     /** The first of the folders that were not compared. */
     readonly skipped?: readonly string[];
+    /**
+     * The first of the `uncertain_count` files that differ, and are not counted: they changed after the last sign of
+     * life of a call that was interrupted, or git ignored them when it began.
+     */
+    readonly uncertain?: readonly string[];
+    readonly uncertain_count?: number;
   }
   | { readonly checked: false; readonly reason: string };
+
+/** The lines that a call changed in place, in git's format and masked. They are not cleaned for a terminal. */
+export interface Patch {
+  readonly text: string;
+  /** Whether it ends before the last file. One whose lines are left out for another reason has a note in `text`. */
+  readonly isCut: boolean;
+}
+
+export const PATCH_IS_CUT =
+  "The diff ends early: there were too many files, or git could not compare them in time.";
 
 const MOST_SHOWN = 20;
 /** A longer name does not push the other lines' counts to the right. */
@@ -84,14 +100,26 @@ export function changesText(changes: Changes | undefined, most = MOST_SHOWN): st
 
 function filesText(changes: Changes | undefined, most: number): string {
   if (!changes?.checked) return changes ? `changed files are not listed: ${changes.reason}` : "";
-  const { count, files, skipped = [] } = changes;
-  if (count === 0 && skipped.length === 0) return "";
+  const { count, files, skipped = [], uncertain } = changes;
+  if (count === 0 && skipped.length === 0 && !uncertain) return "";
   const shown = files.slice(0, most);
   const width = Math.max(0, ...shown.map((file) => nameOf(file).length).filter((n) => n <= NAME_COLUMN));
   return [
     [`${counted(count, "file")} changed`, lineCounts(changes)].filter(Boolean).join(", "),
     ...shown.map((file) => fileLine(file, width)),
     ...count > shown.length ? [`  and ${count - shown.length} more`] : [],
-    ...skipped.length > 0 ? [`  not compared: ${skipped.map(shownPath).join(", ")}`] : [],
+    ...omissionsOf(changes).map((line) => `  ${line}`),
   ].join("\n");
+}
+
+/** A line for each kind of file that is neither counted nor in a patch. */
+export function omissionsOf(changes: Changes | undefined): string[] {
+  if (!changes?.checked) return [];
+  const { skipped = [], uncertain = [], uncertain_count: count = 0 } = changes;
+  const names = (paths: readonly string[]): string => paths.map(shownPath).join(", ");
+  const more = count > uncertain.length ? ` and ${count - uncertain.length} more` : "";
+  return [
+    ...skipped.length > 0 ? [`not compared: ${names(skipped)}`] : [],
+    ...count > 0 ? [`changed, but perhaps not by this call: ${names(uncertain)}${more}`] : [],
+  ];
 }

@@ -206,7 +206,7 @@ async function runAndRecord(
   const isRecorded = recordEnd(
     askId,
     name,
-    { ...result, events, changes, check, warnings: warnings.map(masked) },
+    { ...result, events, changes, patch: survey?.patch, check, warnings: warnings.map(masked) },
     services,
   );
   survey?.discard?.();

@@ -95,6 +95,7 @@ export interface Limits {
  * A script of sh that runs on a job's machine before it, in its folder, and again after it, however it ended. It gets
  * "before" or "after", and the path of a folder to make for itself, which the runner removes. The second step runs only
  * if the first succeeded. Neither can fail the job. There is none on Windows, or behind a pinned key.
+ * A second step that is taken late, for a process that died, also gets files whose times are its last signs of life.
  */
 export interface Survey {
   readonly script: string;

@@ -7,14 +7,48 @@ import { placeOf, runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
 import type { SpawnContext } from "./spawn_context.ts";
 
+const SIGN_OF_LIFE_MS = 500;
+
+interface SurveyStep {
+  readonly step: "before" | "after";
+  readonly folder: string;
+  readonly cwd: string;
+  readonly path: Job["path"];
+  /** For a second step in place of a process that has died. */
+  readonly isLate?: boolean;
+}
+
+const signOfLifeIn = (folder: string): string => `${folder}/alive`;
+
+/** Renews a file's time until the result is called. After a kill the watchdog does so once more, which a reboot prevents. */
+async function giveSignsOfLife(
+  file: string,
+  key: string,
+  { watchdog }: SpawnContext,
+): Promise<() => void> {
+  await Deno.writeTextFile(file, "", { mode: 0o600 }).catch(() => {});
+  const renew = (): Promise<void> => Deno.writeTextFile(file, "\n", { create: false }).catch(() => {});
+  await watchdog.arm(key, shellCommand(["touch", "-c", file]));
+  const timer = setInterval(renew, SIGN_OF_LIFE_MS);
+  return () => clearInterval(timer);
+}
+
 /** Runs one step of `survey` on this machine. True if it succeeded. */
 export async function runSurveyStep(
   survey: Survey,
-  { step, folder, cwd, path }: { step: "before" | "after"; folder: string; cwd: string; path: Job["path"] },
+  { step, folder, cwd, path, isLate }: SurveyStep,
   signal: AbortSignal,
   run: (job: Job, options: RunOptions) => Promise<Ending>,
 ): Promise<boolean> {
-  const argv = [SH, "-c", survey.script, "hail", step, folder] as const;
+  const argv = [
+    SH,
+    "-c",
+    survey.script,
+    "hail",
+    step,
+    folder,
+    ...isLate ? [signOfLifeIn(folder)] : [],
+  ] as const;
   const job = plainJob({ argv, cwd, path, secretVariables: [], timeoutSeconds: SURVEY_STEP_SECONDS });
   let said = "";
   const onOutput = (text: string): void => void (said += text);
@@ -44,14 +78,17 @@ export async function runSurveyed(
   const removal = shellCommand(["rm", "-rf", folder]);
   // Twice, because a step that is being ended at the same time may still write.
   if (!survey.keptIn) await context.watchdog.arm(key, `{ ${removal}; sleep 1; ${removal}; }`);
+  let endSigns: (() => void) | undefined;
   try {
     const hasBegun = await runStep("before", placeOf(job, context).cwd, options.signal);
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
+    if (hasBegun && survey.keptIn) endSigns = await giveSignsOfLife(signOfLifeIn(folder), key, context);
     const ending = await runLocally(job, options, context);
     if (hasBegun) await runStep("after", "/", new AbortController().signal);
     return ending;
   } finally {
+    endSigns?.();
     await Deno.remove(folder, { recursive: true }).catch(() => {});
-    if (!survey.keptIn) await context.watchdog.disarm(key);
+    await context.watchdog.disarm(key);
   }
 }

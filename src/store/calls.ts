@@ -1,10 +1,11 @@
-import type { Changes } from "../base/changes.ts";
+import type { Changes, Patch } from "../base/changes.ts";
 import type { CheckReport } from "../base/check.ts";
 import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
 import type { OutcomeName, Shortfall } from "../base/outcome.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import type { Usage } from "../base/usage.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
+import { recordPatch } from "./changes.ts";
 import { messageClock } from "./clock.ts";
 import {
   type ConversationKey,
@@ -126,6 +127,7 @@ export interface CallResult extends CallEnd {
   readonly warnings?: readonly Masked[];
   /** With its paths masked. */
   readonly changes?: Changes;
+  readonly patch?: Patch;
   readonly check?: CheckReport;
   /** The events that have not been stored yet. */
   readonly events?: readonly MaskedEvent[];
@@ -164,6 +166,7 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
       check: result.check,
       askId,
     });
+    if (result.patch) recordPatch(journal, askId, result.patch);
     appendCallEvents(journal, askId, result.events ?? []);
     dropRepeatedEvents(journal, askId, partialReply || text);
     if (sessionKey) dropConversation(journal, sessionKey, askId);

@@ -1,4 +1,4 @@
-import type { Changes } from "../base/changes.ts";
+import type { Changes, Patch } from "../base/changes.ts";
 import { statOrNothing } from "../base/files.ts";
 import type { Journal } from "./journal.ts";
 import type { Message } from "./messages.ts";
@@ -29,6 +29,23 @@ export function lacksChanges(journal: Journal, ask: number): boolean {
   return journal.has("SELECT 1 FROM calls WHERE ask = ? AND changes IS NULL", ask);
 }
 
-export function recordChanges(journal: Journal, ask: number, changes: Changes): void {
-  journal.run("UPDATE calls SET changes = ? WHERE ask = ?", JSON.stringify(changes), ask);
+export function recordChanges(journal: Journal, ask: number, changes: Changes, patch?: Patch): void {
+  journal.transaction(() => {
+    journal.run("UPDATE calls SET changes = ? WHERE ask = ?", JSON.stringify(changes), ask);
+    if (patch) recordPatch(journal, ask, patch);
+  });
+}
+
+export function recordPatch(journal: Journal, ask: number, { text, isCut }: Patch): void {
+  const sql =
+    "INSERT INTO patches (call, is_cut, text) SELECT ask, :isCut, :text FROM calls WHERE ask = :ask";
+  journal.run(sql, { ask, isCut, text });
+}
+
+export function hasPatch(journal: Journal, ask: number): boolean {
+  return journal.has("SELECT 1 FROM patches WHERE call = ?", ask);
+}
+
+export function readPatch(journal: Journal, ask: number): Patch | undefined {
+  return journal.get("SELECT text, is_cut AS isCut FROM patches WHERE call = ?", ask);
 }

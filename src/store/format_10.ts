@@ -68,4 +68,15 @@ export const FORMAT_10: readonly Step[] = [
   CREATE INDEX sessions_by_state ON live_sessions (state, seen);
   `,
   },
+  {
+    name: "the lines that a call changed in place",
+    sql: `
+  -- Apart from the calls, whose rows are read often and must stay short.
+  CREATE TABLE patches (
+    call INTEGER PRIMARY KEY REFERENCES calls (ask) ON DELETE CASCADE,
+    is_cut INTEGER NOT NULL,
+    text TEXT NOT NULL -- masked
+  );
+  `,
+  },
 ];

@@ -109,13 +109,23 @@ export function openCallsIn(
   return journal.all(sql, name, host, top);
 }
 
+export interface CallWithChanges {
+  readonly ask: number;
+  readonly agent: string;
+  readonly worktree?: string;
+  readonly host?: string;
+  readonly isOpen: boolean;
+  readonly changes?: Changes;
+}
+
 /** The calls of a task or thread, oldest first. */
 export function callsWithChanges(
   journal: Journal,
   kind: "task" | "thread",
   id: string,
-): { worktree?: string; host?: string; isOpen: boolean; changes?: Changes }[] {
-  const sql = `SELECT worktree, host, state != 'ended' AS isOpen, changes AS changesJson
+): CallWithChanges[] {
+  const sql =
+    `SELECT ask, recipient AS agent, worktree, host, state != 'ended' AS isOpen, changes AS changesJson
     FROM messages JOIN calls ON ask = id WHERE ${kind} = ? ORDER BY ask`;
   return journal.all(sql, id);
 }

@@ -12,8 +12,10 @@ const GIT_ESCAPES: Readonly<Record<string, string>> = {
   t: "\t",
   v: "\v",
 };
+/** A file whose lines hail has left out has no `--git` in its heading. */
+const FILE_START = /(?<=\n)(?=diff (?:--git |"?a\/))/;
 /** The lines before a file's first hunk that tell a reader nothing. */
-const PLUMBING = /^(?:diff --git |index |--- |\+\+\+ |(?:dis)?similarity index |(?:rename|copy) to |$)/;
+const PLUMBING = /^(?:diff |index |--- |\+\+\+ |(?:dis)?similarity index |(?:rename|copy) to |$)/;
 const PATCHED_FILE = /^\*\*\* (Add|Update|Delete) File: (.*)/;
 
 export function diffPart(path: string, lines: readonly string[], note?: string): DiffPart {
@@ -48,7 +50,7 @@ function pathIn(head: readonly string[]): string {
   const moved = after("rename to ") ?? after("copy to ");
   if (moved) return unquoted(moved);
   // Without a rename, the first line has the same name twice.
-  const both = after("diff --git ") ?? "";
+  const both = after("diff --git ") ?? after("diff ") ?? "";
   return unquoted(after("+++ ") ?? after("--- ") ?? both.slice((both.length + 1) / 2)).replace(/^[ab]\//, "");
 }
 
@@ -62,7 +64,7 @@ function noteOf(line: string): string {
 
 /** From the output of `git diff`. */
 export function diffParts(patch: string): DiffPart[] {
-  return patch.split(/(?<=\n)(?=diff --git )/).filter((file) => file.trim() !== "").map((file) => {
+  return patch.split(FILE_START).filter((file) => file.trim() !== "").map((file) => {
     const lines = linesOf(file);
     const end = lines.findIndex((line) => line.startsWith("@@") || line === "GIT binary patch");
     const [head, body] = end < 0 ? [lines, []] : [lines.slice(0, end), lines.slice(end)];

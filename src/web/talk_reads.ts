@@ -1,14 +1,17 @@
 // What the screen of a thread or a session asks for only when the person wants it: earlier lines, steps and diffs.
 
+import { PATCH_IS_CUT } from "../base/changes.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
 import { diffWorktree, findWorktree } from "../calls/workspace/worktrees.ts";
 import { readAsk } from "../store/asks.ts";
+import { readPatch } from "../store/changes.ts";
 import { EventFollower, type EventSource, otherHalfOf } from "../store/events.ts";
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
 import { endOfCall } from "../store/watched_calls.ts";
 import { readWorktree } from "../store/worktrees.ts";
 import { diffParts } from "./diff_parts.ts";
 import type { PageContext } from "./page_context.ts";
+import { proseParts } from "./prose_parts.ts";
 import { HttpRefusal, requiredCount } from "./requests.ts";
 import { sessionTranscript } from "./session_transcript.ts";
 import type { LineBatch, WorkItem } from "./talk_wire.ts";
@@ -63,7 +66,15 @@ function work({ journal }: PageContext, query: URLSearchParams): WorkItem[] {
   return callWork(journal).news({ text: text.slice(0, steps.at(-1)?.at), steps, steers, isCut: false });
 }
 
+/** It was bounded when it was made. */
+function diffInPlace({ journal }: PageContext, call: number): Part[] {
+  const patch = readPatch(journal, call);
+  if (!patch) throw new HttpRefusal(404, "That diff is no longer kept.");
+  return [...patch.isCut ? proseParts(PATCH_IS_CUT) : [], ...diffParts(patch.text)];
+}
+
 async function diff(context: PageContext, query: URLSearchParams): Promise<Part[]> {
+  if (query.has("call")) return diffInPlace(context, requiredCount(query, "call"));
   const signal = AbortSignal.timeout(DIFF_LIMIT_MS);
   const worktree = findWorktree(context.journal, query.get("worktree") ?? "");
   const { patch = "" } = await diffWorktree(worktree, { withPatch: true, signal }, await context.services());

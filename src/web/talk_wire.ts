@@ -21,6 +21,8 @@ export interface CallEnding {
   readonly steps: number;
   /** A heading, and a line for each file. */
   readonly changes: readonly string[];
+  /** Whether `/api/diff` gives its lines, by `call`. Those of a worktree go by the worktree. */
+  readonly hasDiff: boolean;
   readonly check?: PageStep;
 }
 

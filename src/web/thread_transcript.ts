@@ -9,6 +9,7 @@ import { CallOutputs } from "../calls/call_outputs.ts";
 import { splitBlockedReason } from "../calls/call_permissions.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { readAsk } from "../store/asks.ts";
+import { hasPatch } from "../store/changes.ts";
 import { countSteps, eventsBefore } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import {
@@ -76,6 +77,7 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
       warnings: (warnings ?? []).map(shownText),
       steps: countSteps(journal, call) - (check ? 1 : 0),
       changes: plainText(files).split("\n").filter(Boolean).map((line) => line.trim().replace(/ {2,}/, "  ")),
+      hasDiff: hasPatch(journal, call),
       check: check && checkStep(journal, call, check),
     },
   };

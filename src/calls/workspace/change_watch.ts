@@ -1,11 +1,15 @@
-import type { ChangedFile, Changes } from "../../base/changes.ts";
+import type { ChangedFile, Changes, Patch } from "../../base/changes.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { compactScript } from "../../base/text/shell_quote.ts";
 import type { Survey } from "../../runner/job.ts";
-import script from "./changes.sh" with { type: "text" };
+import changesScript from "./changes.sh" with { type: "text" };
+import { maskedPatch } from "./masked_patch.ts";
+import patchScript from "./patch.sh" with { type: "text" };
+import uncertainScript from "./uncertain.sh" with { type: "text" };
 
 export const MOST_FILES = 500;
 const MOST_SKIPPED = 10;
+const MOST_UNCERTAIN = 20;
 
 const IS_IN_GIT =
   'cd -P . && at=$PWD && until [ -e "$at/.git" ] || [ -z "$at" ]; do at=${at%/*}; done && [ -e "$at/.git" ]';
@@ -49,17 +53,40 @@ function combined(first: ChangedFile, second: ChangedFile): ChangedFile | undefi
   return { ...first, ...second, change, ...lines };
 }
 
+function patchOf(encoded: string, encoding: string, extent?: string): Patch {
+  try {
+    const bytes = encoding === "hex" ? Uint8Array.fromHex(encoded) : Uint8Array.fromBase64(encoded);
+    return { text: maskedPatch(new TextDecoder().decode(bytes)), isCut: extent !== "whole" };
+  } catch {
+    // A patch that was garbled on its way must not cost the call its answer.
+    return { text: "", isCut: true };
+  }
+}
+
 /** Reads what changes.sh prints, over all runs of a call: the agent may be asked again, as to correct its JSON. */
 export class ChangeWatch implements Survey {
-  readonly script = compactScript(script);
+  readonly script: string;
   readonly condition = IS_IN_GIT;
   readonly #lines: string[][] = [];
+  /** Of a patch that is on its way, and not masked yet. */
+  readonly #pieces: string[] = [];
 
-  onLine(line: string): void {
-    this.#lines.push(line.split("\t"));
+  /** A worktree needs no patch, since it keeps the work itself. */
+  constructor(private readonly wantsPatch: boolean) {
+    this.script = `wants_patch=${wantsPatch}\n${
+      compactScript(uncertainScript + patchScript + changesScript)
+    }`;
   }
 
-  /** All that `onLine` has been given. */
+  onLine(line: string): void {
+    const fields = line.split("\t");
+    const [kind, first = "", extent] = fields;
+    if (kind === "piece") return void this.#pieces.push(first);
+    const encoded = this.#pieces.splice(0).join("");
+    this.#lines.push(kind === "pieces" ? ["patch", JSON.stringify(patchOf(encoded, first, extent))] : fields);
+  }
+
+  /** Lines that bring another watch to the same state. Their patches are masked. */
   get said(): string {
     return this.#lines.map((line) => `${line.join("\t")}\n`).join("");
   }
@@ -81,8 +108,10 @@ export class ChangeWatch implements Survey {
     if (this.isUnfinished) {
       return { checked: false, reason: "comparing them took too long, or was cut off" };
     }
-    const total = (column: number): number =>
-      this.#all("total").reduce((sum, numbers) => sum + Number(numbers[column]), 0);
+    const total = (column: number, kind = "total"): number =>
+      this.#all(kind).reduce((sum, numbers) => sum + Number(numbers[column]), 0);
+    const uncertain = this.#all("uncertain").slice(0, MOST_UNCERTAIN)
+      .map(([prefix, name = ""]) => maskSecrets(prefix + unquoted(name)));
     const folders = this.#all("skipped").map(([prefix, name]) => prefix + (name ? `${unquoted(name)}/` : ""));
     const skipped = [...new Set(folders)].slice(0, MOST_SKIPPED).map(maskSecrets);
     const listed = this.#all("file");
@@ -102,6 +131,18 @@ export class ChangeWatch implements Survey {
       removed: total(2),
       files: files.slice(0, MOST_FILES),
       ...skipped.length > 0 && { skipped },
+      ...uncertain.length > 0 && { uncertain, uncertain_count: total(0, "uncertain-total") },
+    };
+  }
+
+  /** The patches of all runs, in order. Undefined where no file is known to have changed. */
+  get patch(): Patch | undefined {
+    const { changes } = this;
+    if (!this.wantsPatch || !changes?.checked || changes.count === 0) return undefined;
+    const patches = this.#all("patch").map(([json]): Patch => JSON.parse(json!));
+    return {
+      text: patches.map(({ text }) => text).join(""),
+      isCut: patches.some(({ isCut }) => isCut) || this.#all("patched").length < this.#all("end").length,
     };
   }
 }

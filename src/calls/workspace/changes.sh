@@ -1,16 +1,18 @@
 # Finds the files that change in the git project around this folder between two steps. POSIX sh only.
 # $1 is the step, "before" or "after". $2 is the folder for what passes between them, two levels inside hail's own.
+# It follows uncertain.sh and patch.sh, and needs $wants_patch. Further words are as `Survey` in runner/job.ts has them.
 # It prints the lines that change_watch.ts reads. Names are in git's quoting throughout, so each is on one line.
 #
 # Each look is recorded in a repository of hail's own, which starts with a copy of the project's index and borrows its
 # objects. The project's config is not read there, so nothing that it names can run, and nothing of the project is
 # written. A file that is too large to read, or one too many, is recorded as a submodule whose "commit" is the file's
 # size, mode and time: git compares those without opening anything.
-# shellcheck disable=SC2015,SC2016,SC2030,SC2031
+# shellcheck disable=SC2015,SC2016,SC2030,SC2031,SC2154
 
 largest_read=4194304
 most_untracked=10000
 most_in_folder=1000
+most_uncrowded=100
 most_nested=10
 most_listed=500
 
@@ -79,7 +81,14 @@ list_candidates() {
   done <"$own/folders"
   own_git update-index -q --unmerged --ignore-submodules --really-refresh >/dev/null
   # To look into a submodule, git would use that one's config.
-  own_git diff-files --name-status --ignore-submodules=all && list_untracked >"$own/new" && sed "s/^/A$tab/" "$own/new"
+  own_git diff-files --name-status --ignore-submodules=all && list_untracked >"$own/new.$step" || return
+  # The files of a crowded folder come last, so that data or packages do not keep the person's own from being read.
+  awk -F / -v most=$most_uncrowded '
+    { name[NR] = $0; count[folder[NR] = NF > 1 ? $1 : ""]++ }
+    END {
+      for (crowded = 0; crowded < 2; crowded++)
+        for (i = 1; i <= NR; i++) if ((count[folder[i]] > most) == crowded) print "A\t" name[i]
+    }' "$own/new.$step"
 }
 
 stat_candidates() {
@@ -166,7 +175,11 @@ before() {
 list_commits_elsewhere() {
   log=$(git rev-parse --git-dir)/logs/HEAD
   read -r length <"$own/log_length"
-  [ -f "$log" ] && made=$(awk -v known="$length" 'NR > known && /\t(commit|cherry-pick|revert)/ { print $2 }' "$log") &&
+  [ -f "$log" ] && made=$(awk -F "$tab" -v known="$length" -v last_sign="$last_sign" '
+    NR > known && $2 ~ /^(commit|cherry-pick|revert)/ {
+      words = split($1, word, " ")
+      if (last_sign == "" || word[words - 1] + 1 <= last_sign + 0) print word[2]
+    }' "$log") &&
     [ -n "$made" ] && git rev-list --reverse --branches --not HEAD -- | grep -Fx "$made"
 }
 
@@ -179,6 +192,8 @@ compare() {
 
 after() {
   read -r old <"$own/tree" && new=$(look 2000 67108864) || return
+  [ "$old" = "$new" ] || set_aside_uncertain || return
+  echo "$new" >"$own/new_tree"
   list_commits_elsewhere >"$own/commits"
   {
     [ "$old" = "$new" ] || compare "$old" "$new" || return
@@ -208,11 +223,18 @@ after() {
 fail() { printf 'failed\t%s\n' "$1" && exit 1; }
 
 unset CDPATH GIT_DIR GIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_CONFIG GIT_LITERAL_PATHSPECS
+unset GIT_DIFF_OPTS
 # A partial clone would fetch what it lacks, with a program that its config can name.
 export LC_ALL=C GIT_OPTIONAL_LOCKS=0 GIT_ALLOW_PROTOCOL=none own="$2" prefix=
 umask 077
 command -v git >/dev/null || fail 'git is not installed'
-if [ "$1" = before ]; then
+step=$1 last_sign=
+shift 2
+if [ $# -gt 0 ]; then
+  last_sign=$(printf '%s\n' "$@" | change_times | cut -f 1 | sort -n | tail -n 1)
+  : "${last_sign:=0}"
+fi
+if [ "$step" = before ]; then
   if ! up=$(git rev-parse --is-inside-work-tree --show-cdup 2>&1); then
     case $up in
       *safe.directory*) fail 'git does not trust this repository, which belongs to another user' ;;
@@ -233,5 +255,8 @@ if [ "$1" = before ]; then
   printf 'root\t%s\n' "$(printf %s "$PWD" | tr '\t\n' '??')"
 fi
 hail_folder=$(cd -P "$own/../.." && pwd)
-cd -P "$own/top" && "$1" || fail 'git could not compare the files'
-[ "$1" = before ] || echo end
+cd -P "$own/top" && "$step" || fail 'git could not compare the files'
+[ "$step" = after ] || exit 0
+# The list comes first, and so stands even if the time runs out over the patch.
+echo end
+! $wants_patch || { print_patch && echo patched; }

@@ -4,6 +4,7 @@ import { parentFolder, removeIfPresent, replaceFile } from "../../base/files.ts"
 import type { Environment } from "../../config/environment.ts";
 import { Runner } from "../../runner/runner.ts";
 import { runSurveyStep } from "../../runner/survey.ts";
+import { readAsk } from "../../store/asks.ts";
 import { keptSurvey, lacksChanges, recordChanges } from "../../store/changes.ts";
 import type { Journal } from "../../store/journal.ts";
 import { ChangeWatch } from "./change_watch.ts";
@@ -12,8 +13,8 @@ export class KeptWatch extends ChangeWatch {
   readonly keptIn: string;
   readonly #saidFile: string;
 
-  constructor(journal: Journal, ask: number) {
-    super();
+  constructor(journal: Journal, ask: number, wantsPatch: boolean) {
+    super(wantsPatch);
     ({ folder: this.keptIn, saidFile: this.#saidFile } = keptSurvey(journal, ask));
     // A journal that was replaced may have had a call with this number.
     this.discard();
@@ -44,11 +45,11 @@ export async function finishWatch(journal: Journal, ask: number, environment: En
     lock = Deno.openSync(saidFile, { read: true, write: true });
     await lock.lock(true);
     if (lacksChanges(journal, ask)) {
-      const watch = new ChangeWatch();
+      const watch = new ChangeWatch(!readAsk(journal, ask)?.worktree);
       Deno.readTextFileSync(saidFile).split("\n").slice(0, -1).forEach((line) => watch.onLine(line));
       if (watch.isUnfinished) {
         const runner = new Runner(environment);
-        const place = { step: "after", folder, cwd: "/", path: [] } as const;
+        const place = { step: "after", folder, cwd: "/", path: [], isLate: true } as const;
         await runSurveyStep(
           watch,
           place,
@@ -57,7 +58,7 @@ export async function finishWatch(journal: Journal, ask: number, environment: En
         )
           .finally(() => runner.close());
       }
-      if (watch.changes) recordChanges(journal, ask, watch.changes);
+      if (watch.changes) recordChanges(journal, ask, watch.changes, watch.patch);
     }
     removeIfPresent(folder, { recursive: true });
     removeIfPresent(saidFile);

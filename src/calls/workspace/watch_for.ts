@@ -28,16 +28,17 @@ export async function findLostChanges({ environment, journal: open, warn }: Watc
 
 /** A watch for a call that may write in a git project. Whether a far folder is in one shows only there. */
 export async function changeWatchFor(
-  { askId, plan: { agent: { target }, mode, folder } }: Admission,
+  { askId, plan: { agent: { target }, mode, folder, settings } }: Admission,
   isTask: boolean,
   services: WatchServices,
 ): Promise<ChangeWatch & { discard?(): void } | undefined> {
   if (isReadOnly(mode) || target.fixed) return undefined;
+  const wantsPatch = !settings.worktree;
   if (target.startsHere) {
     if (!statOrNothing(`${projectOf(folder!)}/.git`)) return undefined;
     // First, or this call's work would be counted for an interrupted one too.
     await findLostChanges(services);
-    if (isTask) return new (await import("./kept_watch.ts")).KeptWatch(services.journal(), askId);
+    if (isTask) return new (await import("./kept_watch.ts")).KeptWatch(services.journal(), askId, wantsPatch);
   }
-  return new (await import("./change_watch.ts")).ChangeWatch();
+  return new (await import("./change_watch.ts")).ChangeWatch(wantsPatch);
 }

@@ -3,7 +3,6 @@
 import type { Changes } from "../../base/changes.ts";
 import { HailError, refusal, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
 import { callerOf, identify } from "../../core/origin.ts";
@@ -12,6 +11,7 @@ import type { Journal } from "../../store/journal.ts";
 import { reap } from "../../store/reap.ts";
 import {
   callsWithChanges,
+  type CallWithChanges,
   dropWorktree,
   openCallsIn,
   readWorktree,
@@ -20,14 +20,15 @@ import {
 } from "../../store/worktrees.ts";
 import { effectiveMode } from "../guards.ts";
 import { type GitServices, runOnWorktree } from "./git_script.ts";
+import { maskedPatch } from "./masked_patch.ts";
 import { holding, targetOf } from "./worktree_life.ts";
 
 export { unappliedWorktrees } from "../../store/worktrees.ts";
 export { targetOf };
 
-/** A task or thread that has no worktree. `changes` are those of its calls, oldest first. */
+/** A task or thread that has no worktree. `calls` are those that ran in place, oldest first. */
 export class NoWorktree extends HailError {
-  constructor(message: string, readonly changes: readonly Changes[], readonly hadOne: boolean) {
+  constructor(message: string, readonly calls: readonly CallWithChanges[], readonly hadOne: boolean) {
     super("not_found", message);
   }
 }
@@ -58,7 +59,7 @@ export function findWorktree(journal: Journal, target: string): Worktree {
     : "has no worktree any more: it changed nothing, or was applied or discarded";
   throw new NoWorktree(
     `${kind} ${id} ${why}.`,
-    calls.flatMap(({ changes }) => changes ?? []),
+    calls.filter(({ worktree }) => !worktree),
     names.length > 0,
   );
 }
@@ -88,7 +89,7 @@ export async function diffWorktree(
   return {
     changes: output.changes(worktree.top ?? worktree.source),
     isUnapplied: output.has("unapplied"),
-    ...withPatch && { patch: isExact ? output.body : maskSecrets(output.body) },
+    ...withPatch && { patch: isExact ? output.body : maskedPatch(output.body) },
   };
 }
 

@@ -15,6 +15,7 @@ import {
 import { defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, printListing } from "../listing.ts";
+import { printPatch, showWorkInPlace } from "../show_diff.ts";
 import { jsonLine } from "../terminal.ts";
 
 const TARGET = "A task or thread that ran with --worktree, or a race";
@@ -59,13 +60,14 @@ async function listUnapplied(cli: CliContext, asJson = false): Promise<void> {
 
 export const diffCommand = defineCommand({
   synopsis: "diff [task]",
-  brief: "Show what a task changed in its worktree",
-  description: "Show what a task or thread changed in its worktree, with its commits.\n" +
+  brief: "Show what a task or thread changed",
+  description:
+    "Show what a task or thread changed, with its commits: in its worktree, or else call by call.\n" +
     "With neither, list the worktrees whose work has not been applied.",
   access: "read",
   needs: "programs",
   flags: { stat: flag.switch("List only the files, with their counts of lines"), json: JSON_FLAG },
-  words: optionalWord("task", TARGET),
+  words: optionalWord("task", "A task, a thread or a race"),
   async run(cli, { stat, json }, given) {
     if (given === undefined) return await listUnapplied(cli, json);
     const { diffWorktree, NoWorktree } = await loadWorktrees();
@@ -75,16 +77,8 @@ export const diffCommand = defineCommand({
     try {
       worktree = await worktreeMeant(cli, given, "diff");
     } catch (error) {
-      if (!(error instanceof NoWorktree) || error.hadOne) throw error;
-      const listed = error.changes.map((changes) => changesText(changes, Infinity)).filter(Boolean);
-      if (json) error.changes.forEach((changes) => terminal.print(jsonLine({ changes })));
-      else listed.forEach((text) => terminal.print(text));
-      const rest = listed.length > 0
-        ? "hail keeps only their names. For the lines, run git diff there."
-        : error.changes.some(({ checked }) => checked)
-        ? "hail saw none."
-        : "hail has no list of them. Run git status there.";
-      return terminal.remark(`${error.message} ${rest}`);
+      if (!(error instanceof NoWorktree) || error.calls.length === 0) throw error;
+      return showWorkInPlace(cli, error, { stat, json });
     }
     const services = await cli.services();
     const { changes, isUnapplied, patch } = await cli.interruptible((signal) =>
@@ -95,8 +89,7 @@ export const diffCommand = defineCommand({
     }
     if (changes.count === 0 && !changes.skipped) return terminal.remark("no files changed.");
     if (patch === undefined) terminal.print(changesText(changes, Infinity));
-    else if (terminal.isOutputTerminal) terminal.print(patch.replace(/\n$/, ""));
-    else terminal.write(patch);
+    else printPatch(terminal, patch);
     if (patch !== undefined && changes.skipped) cli.warn(nestedNotice(changes.skipped, worktree));
     if (!isUnapplied) terminal.remark("all of this has been applied.");
   },

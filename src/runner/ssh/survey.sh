@@ -1,19 +1,22 @@
 # Runs the steps of a survey (job.ts) around a remote agent. Needs what supervise.sh does, and $hail_survey*.
 # shellcheck disable=SC2154,SC2034
 
-# Prints what step $1 says, and "passed" if it succeeds. It is ended when its time is over.
+# Prints what step $1 says, and "passed" if it succeeds. It gets the other words too, and is ended when its time is over.
 run_survey_step() {
+  step=$1
+  shift
   sleep "$hail_survey_seconds" >/dev/null &
   clock=$!
-  { (enter; exec /bin/sh -c "$hail_survey" hail "$1" "$hail_survey_folder") && echo passed; kill -KILL $clock; } &
+  { (enter; exec /bin/sh -c "$hail_survey" hail "$step" "$hail_survey_folder" "$@") && echo passed; kill -KILL $clock; } &
   worker=$!
   # In a shell of its own, because end_family spares the descendants of the one that calls it.
   if wait $clock; then (end_family $worker "" "" >/dev/null; :); fi
 }
 
 survey_step() {
-  said=$(run_survey_step "$1" </dev/null 3<&- 4>&- 5>&-)
-  printf '%s\n' "$said" | while IFS= read -r line; do report survey "$line"; done
+  said=$(run_survey_step "$@" </dev/null 3<&- 4>&- 5>&-)
+  # Not with `read`, which would take a long patch a byte at a time.
+  (set -f && IFS=$(printf '\n.') && IFS=${IFS%.} && for line in $said; do report survey "$line"; done)
   case $said in *passed) ;; *) return 1 ;; esac
 }
 

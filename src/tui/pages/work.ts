@@ -1,6 +1,6 @@
 // A task's thread, with the keys for its work: diff, apply and retry.
 
-import { changesText } from "../../base/changes.ts";
+import { changesText, PATCH_IS_CUT } from "../../base/changes.ts";
 import { messageOf } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
@@ -8,8 +8,9 @@ import { canRetry } from "../../calls/recap/read_recap.ts";
 import { retryFollowers, retryTask } from "../../calls/tasks/retry.ts";
 import { applyWorktree } from "../../calls/workspace/apply.ts";
 import { diffWorktree, findWorktree } from "../../calls/workspace/worktrees.ts";
+import { hasPatch, readPatch } from "../../store/changes.ts";
 import { readTask } from "../../store/tasks.ts";
-import { type Worktree, worktreesCalled } from "../../store/worktrees.ts";
+import { callsWithChanges, type Worktree, worktreesCalled } from "../../store/worktrees.ts";
 import type { Style } from "../drawing/lines.ts";
 import { BLANK, prose, remark, sentence } from "../drawing/paragraphs.ts";
 import type { PageContent } from "../drawing/viewport.ts";
@@ -41,14 +42,38 @@ function applyAction(screen: ScreenContext, worktree: Worktree): Action {
   return { keys: ["A"], label: "apply", run: () => screen.ask(picker("Apply it in", options)) };
 }
 
-function diffPage(screen: ScreenContext, key: string, id: string, worktree: Worktree): Page {
+interface ShownDiff {
+  readonly summary: string;
+  readonly patch: string;
+}
+
+async function diffOfWorktree(screen: ScreenContext, id: string): Promise<ShownDiff> {
+  const options = { withPatch: true, signal: screen.signal };
+  const { changes, patch = "" } = await diffWorktree(
+    findWorktree(screen.journal, id),
+    options,
+    screen.services(),
+  );
+  return { summary: changesText(changes), patch };
+}
+
+function diffInPlace({ journal }: ScreenContext, task: string): ShownDiff {
+  const calls = callsWithChanges(journal, "task", task);
+  const patches = calls.flatMap(({ ask }) => readPatch(journal, ask) ?? []);
+  const lists = calls.map(({ changes }) => changesText(changes));
+  return {
+    summary: [...lists, patches.some(({ isCut }) => isCut) && PATCH_IS_CUT].filter(Boolean).join("\n"),
+    patch: patches.map(({ text }) => text).join(""),
+  };
+}
+
+function diffPage(screen: ScreenContext, key: string, id: string, isInPlace: boolean): Page {
   let content: PageContent = [remark("Reading…")];
   async function read(): Promise<void> {
     try {
-      const options = { withPatch: true, signal: screen.signal };
-      const { changes, patch = "" } = await diffWorktree(worktree, options, screen.services());
+      const { summary, patch } = isInPlace ? diffInPlace(screen, id) : await diffOfWorktree(screen, id);
       const lines = patch.split("\n");
-      const top = [...remark(changesText(changes) || "No files changed."), BLANK];
+      const top = [...remark(summary || "No files changed."), BLANK];
       content = {
         length: lines.length,
         at: (i) => i === 0 ? top : prose(lines[i - 1]!, styleOf(lines[i - 1]!)),
@@ -81,9 +106,10 @@ function workActions(screen: ScreenContext, key: string, id: string): Action[] {
   const { journal } = screen;
   const task = readTask(journal, id);
   const worktree = worktreesCalled(journal, id).at(-1);
-  const showDiff = (): void => screen.open(diffPage(screen, key, id, findWorktree(journal, id)));
+  const showDiff = (): void => screen.open(diffPage(screen, key, id, !worktree));
+  const hasDiff = worktree || callsWithChanges(journal, "task", id).some(({ ask }) => hasPatch(journal, ask));
   return [
-    ...worktree ? [{ keys: ["d"], label: "diff", run: showDiff }] : [],
+    ...hasDiff ? [{ keys: ["d"], label: "diff", run: showDiff }] : [],
     ...worktree?.isUnapplied ? [applyAction(screen, worktree)] : [],
     ...task && canRetry(journal, task) ? [{ keys: ["R"], label: "retry", run: () => retry(screen, id) }] : [],
   ];

@@ -40,6 +40,11 @@ function changesView([heading, ...files]) {
   return el("details", properties, el("summary", {}, heading), list);
 }
 
+/** @param {CallEnding} ending */
+function diffFold({ call }) {
+  return loadingFold("Diff", async () => partsView(await fetchJson("diff", { call: String(call) })));
+}
+
 /** @param {NonNullable<CallEnding["check"]>} check */
 function checkView(check) {
   const { element } = stepView(check);
@@ -66,6 +71,7 @@ export function lineView({ ts, role, who, text, parts, files = [], ending }, way
     parts && parts.length > 0 && partsView(parts),
     ...(ending?.warnings ?? []).map((warning) => el("p", { className: "warning" }, warning)),
     ending && changesView(ending.changes),
+    ending?.hasDiff && diffFold(ending),
     ending?.check && checkView(ending.check),
   );
 }

@@ -1,6 +1,7 @@
 // A link, a host or this machine goes down at a bad moment, and no work is lost or held up by it.
 
 import assert from "node:assert/strict";
+import { untilAliveAfter } from "../../support/changes.ts";
 import { gate, type Machine } from "../../support/machine.ts";
 import { makeGitProject } from "../../support/mission_project.ts";
 import { killEverything, processesOf, startFarHost, untilNothingIsLeft } from "../../support/overnight.ts";
@@ -51,15 +52,19 @@ together("overnight", needs("sshd"), {
     const { far, link, untilLines } = await withFarProject(machine, work);
     const { id } = await send(machine, "far", "x");
     await untilLines("edited", 1);
+    await untilAliveAfter(far, "project/early");
     link.takeDown();
     await killEverything(far);
+    far.write("project/README", "The person's own\n");
     link.restore();
-    await machine.fails(4, ["wait", id], /A early +\+3[^]*box restarted/);
+    await machine.fails(4, ["wait", id], /A early +\+3\n.*not by this call: README\n[^]*box restarted/);
     const [retry] = await machine.json(["retry", id]);
     const [{ changes }] = await machine.json(["wait", retry.id]);
     assert.deepEqual(changes.files.map(({ path }) => path), ["late"]);
     assert.equal((await machine.json(["recap"]))[0].files, 2);
-    assert.match((await machine.hail(["diff", id])).stderr, /where it ran already, on box\./);
+    const { stdout, stderr } = await machine.hail(["diff", id]);
+    assert.match(stdout, /^diff --git a\/early [^@]*@@ -0,0 \+1,3 @@\n\+1\n\+2\n\+3\n$/);
+    assert.match(stderr, /where it ran already, on box\./);
     await untilNothingIsLeft(far);
   },
 

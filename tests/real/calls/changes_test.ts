@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { follow, pairPhone } from "../../support/browser.ts";
+import { DIRTY, EVERY_KIND, inGitProject, leftIn, listed, SURVEYS, WORK } from "../../support/changes.ts";
 import { startLink } from "../../support/link.ts";
 import { gate, jsonLines, Machine, ROOT } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
-import { COMMIT, edit, inProject, makeGitProject } from "../../support/mission_project.ts";
+import { COMMIT, inProject, makeGitProject } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";
 import { onLinux } from "../../support/system.ts";
@@ -11,35 +12,6 @@ import { send } from "../../support/tasks.ts";
 import { openTui } from "../../support/tui.ts";
 import { until, untilGone } from "../../support/waiting.ts";
 
-const WORK = 'cat >/dev/null; . "$HOME/work"; echo done';
-const SURVEYS = { near: ".hail/surveys", far: ".local/state/hail/surveys" };
-
-/** The agent `fake` runs the script `~/work` in a git project. */
-async function inGitProject(machine: Machine) {
-  await makeGitProject(machine);
-  machine.fake(WORK, { cwd: "~/project" }, { policy: { act: { claude: ["fake"] } } });
-  return async (work: string, ...flags: string[]) => {
-    machine.write("work", work);
-    return (await machine.json(["fake", ...flags, "x"]))[0].changes;
-  };
-}
-
-const listed = ({ files }: { files: { change: string; path: string }[] }) =>
-  files.map(({ change, path }) => `${change} ${path}`);
-const leftIn = (machine: Machine, folder: string) =>
-  machine.has(folder) ? [...Deno.readDirSync(machine.path(folder))].map(({ name }) => name) : [];
-
-const DIRTY =
-  `for name in edited untouched gone moved script committed; do seq 30 | sed "s/^/$name/" >$name; done
-git add -A; ${COMMIT} -m Second
-echo earlier >>edited; echo earlier >>untouched; echo earlier >draft; echo SECRET=1 >.env; echo staged >>README; git add README
-truncate -s 20G video other-video`;
-const EVERY_KIND = `${
-  edit("1,2d", "edited")
-}; echo new >>edited; echo more >>draft; rm gone; mv moved docs/moved; chmod +x script
-printf '\\0\\1' >picture; echo x >build.log; touch src/main.c; echo x >>video
-echo one >"$(printf 'a "b"\\n\\033[31m\\té')"; echo two >./-n
-echo x >>committed; ${COMMIT} -m Third committed`;
 const EVERY_CHANGE = {
   checked: true,
   count: 10,

@@ -1,6 +1,7 @@
 // What the person finds after a night in which things went wrong.
 
 import assert from "node:assert/strict";
+import { untilAliveAfter } from "../../support/changes.ts";
 import { globSync } from "node:fs";
 import { fakeClaude } from "../../support/fake_claude.ts";
 import { gate, Machine } from "../../support/machine.ts";
@@ -26,12 +27,16 @@ for (const first of ["status", "retry"]) {
     machine.fake(`${work}; echo done`, { cwd: "~/project" });
     const { id } = await send(machine, "fake", "x");
     const agent = await machine.pid("agent");
+    await untilAliveAfter(machine, "project/early");
     await killHail(machine);
     await untilGone(agent);
     if (first === "status") assert.match((await machine.hail(["status", id])).stdout, /A early +\+3/);
     const [retry] = await machine.json(["retry", id]);
     await machine.ok(["wait", retry.id]);
-    assert.match(await machine.ok(["diff", id]), /^1 file changed, \+3\n +A early/);
+    assert.match(
+      await machine.ok(["diff", id]),
+      /^diff --git a\/early [^@]*@@ -0,0 \+1,3 @@\n\+1\n\+2\n\+3$/,
+    );
     const [{ failed, finished, files }] = await machine.json(["recap"]);
     assert.deepEqual([failed, finished.map((row) => [row.id, row.files]), files], [[], [[retry.id, 2]], 2]);
     assert.deepEqual([...Deno.readDirSync(machine.path(".hail/surveys"))], []);

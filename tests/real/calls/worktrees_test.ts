@@ -211,7 +211,7 @@ Deno.test("a worktree without work goes, one with a repository inside stays, and
   ]);
 
   await ask("echo x >>README", "--thread=plain");
-  assert.equal(await machine.ok(["diff", "plain"]), "1 file changed, +1\n  M README  +1");
+  assert.equal(await machine.ok(["diff", "plain", "--stat"]), "1 file changed, +1\n  M README  +1");
   await machine.fails(5, ["apply", "plain"], /ran without --worktree/, at);
 
   const committing = await ask(`${COMMIT} -am Tidy`);

@@ -90,7 +90,7 @@ end_leftovers() {
 finish_survey() {
   end_leftovers
   # Whole or not at all, since the connection may break.
-  (survey_step after) >"$session/survey" 2>/dev/null
+  (survey_step after "$hail_dir/left" "$hail_dir/out") >"$session/survey" 2>/dev/null
   cat "$session/survey" >>"$hail_dir/reports"
 }
 

@@ -1,0 +1,60 @@
+import { changesText, omissionsOf, PATCH_IS_CUT } from "../base/changes.ts";
+import { counted } from "../base/text/amounts.ts";
+import { MASK } from "../base/text/mask_secrets.ts";
+import type { NoWorktree } from "../calls/workspace/worktrees.ts";
+import { readPatch } from "../store/changes.ts";
+import type { CallWithChanges } from "../store/worktrees.ts";
+import type { CliContext } from "./context.ts";
+import { jsonLine, type Terminal } from "./terminal.ts";
+
+/** Cleaned for a terminal, and exact in a pipe. */
+export function printPatch(terminal: Terminal, patch: string): void {
+  if (terminal.isOutputTerminal) terminal.print(patch.replace(/\n$/, ""));
+  else terminal.write(patch);
+}
+
+function showCall(cli: CliContext, { ask, changes }: CallWithChanges, stat: boolean): void {
+  const { terminal } = cli;
+  const patch = stat ? undefined : readPatch(cli.journal(), ask);
+  if (patch?.text) {
+    printPatch(terminal, patch.text);
+    const { length } = patch.text.match(/^not shown: /gm) ?? [];
+    if (length > 0) terminal.remark(`the lines of ${counted(length, "file")} are not shown.`);
+    omissionsOf(changes).forEach((line) => terminal.remark(line));
+    if (patch.text.includes(MASK)) terminal.remark(`what looks like a secret is shown as ${MASK}.`);
+  } else {
+    terminal.print(changesText(changes, Infinity));
+  }
+  if (patch?.isCut) terminal.remark(PATCH_IS_CUT);
+}
+
+/** What `hail diff` says of the calls that ran without a worktree: the changes of each, oldest first. */
+export function showWorkInPlace(
+  cli: CliContext,
+  { calls, message, hadOne }: NoWorktree,
+  { stat = false, json = false }: { stat?: boolean; json?: boolean },
+): void {
+  const { terminal } = cli;
+  const changing = calls.filter(({ changes }) => changesText(changes) !== "");
+  if (json) {
+    for (const { ask, agent, changes } of calls.filter(({ changes }) => changes)) {
+      const patch = stat ? undefined : readPatch(cli.journal(), ask);
+      terminal.print(jsonLine({ agent, changes, patch: patch?.text, patch_cut: patch?.isCut || undefined }));
+    }
+  } else {
+    for (const call of changing) {
+      if (calls.length > 1) {
+        terminal.remark(`call ${calls.indexOf(call) + 1} of ${calls.length}, to ${call.agent}:`);
+      }
+      showCall(cli, call, stat);
+    }
+  }
+  const rest = calls.some(({ isOpen }) => isOpen)
+    ? " A call's diff is made when it ends."
+    : changing.length > 0 || hadOne
+    ? ""
+    : calls.some(({ changes }) => changes)
+    ? " hail saw none."
+    : " hail has no list of them. Run git status there.";
+  terminal.remark(message + rest);
+}
