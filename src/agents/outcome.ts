@@ -1,5 +1,5 @@
 import { type ErrorKind, EXIT_CODES, HailError, LimitError } from "../base/errors.ts";
-import type { Shortfall } from "../base/outcome.ts";
+import type { ProblemFacts, Shortfall } from "../base/outcome.ts";
 import { clipStart, excerpt } from "../base/text/characters.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
@@ -18,6 +18,7 @@ export interface Answered {
   readonly problem?: string;
   /** The kind of problem, unless it is the agent's failure. The reply may then be empty. */
   readonly shortfall?: Shortfall;
+  readonly facts?: ProblemFacts;
 }
 
 export interface Failed {
@@ -94,9 +95,6 @@ function farError({ name, pinnedTo }: Agent, exit: Exited): HailError | undefine
   return kind && said ? new HailError(kind, `${name}, on its server: ${said.trim()}`) : undefined;
 }
 
-/** The error itself is then the end of the reply. */
-export const REPORTED_ERROR = "reported an error";
-
 /** Judges a program that ran to its end. */
 export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, given: Given): Outcome {
   const { text, footer, failure, remark, refusal, said } = reading;
@@ -139,8 +137,9 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, giv
   // After a refused sign-in, stderr holds little but stack traces.
   const details = (hint && text ? "" : quoteStderr(exit.stderr)) + hint;
   if (text !== "") {
-    const what = remark ?? (exit.code === 0 ? REPORTED_ERROR : `ended with ${describeCode(exit.code)}`);
-    return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };
+    const what = remark ?? (exit.code === 0 ? "reported an error" : `ended with ${describeCode(exit.code)}`);
+    const facts = remark === undefined && exit.code === 0 && { facts: { isInReply: true } };
+    return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}`, ...facts };
   }
   const obstacle = reading.didNoWork === false ? undefined : obstacleTo(agent, exit, given);
   if (obstacle) {

@@ -27,6 +27,25 @@ export class HailError extends Error {
   }
 }
 
+/** An error whose cause can be shown without its next step, as in a list, or while hail goes on trying. */
+export class AdvisedError extends HailError {
+  constructor(kind: ErrorKind, readonly problem: string, readonly advice: string) {
+    super(kind, advice ? `${problem} ${advice}` : problem);
+  }
+}
+
+/** The cause and the next step. An error that does not tell them apart is all cause. */
+export function partsOf(error: unknown): Pick<AdvisedError, "problem" | "advice"> {
+  return error instanceof AdvisedError ? error : { problem: messageOf(error), advice: "" };
+}
+
+/** A guard's refusal. The journal records its `reason`. */
+export class GuardError extends HailError {
+  constructor(kind: ErrorKind, readonly reason: string) {
+    super(kind, `refused: ${reason}`);
+  }
+}
+
 /** What ended a call before its agent had answered, where that is not a fault. */
 export type Cutoff = "cancelled" | "stopped" | "timed_out" | "limited" | "interrupted";
 
@@ -103,7 +122,7 @@ export function usageError(message: string, options?: ErrorOptions): HailError {
 
 /** A guard's refusal, which no retry will change. */
 export function refusal(reason: string): HailError {
-  return new HailError("refused", `refused: ${reason} Do not retry.`);
+  return new GuardError("refused", `${reason} Do not retry.`);
 }
 
 /** A file of the person's that has to be corrected. */

@@ -1,4 +1,4 @@
-import { HailError, messageOf } from "../base/errors.ts";
+import { GuardError, HailError, messageOf } from "../base/errors.ts";
 import { counted } from "../base/text/amounts.ts";
 import { countBytes, excerpt } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
@@ -188,7 +188,7 @@ export function tryToAdmit(
       (awaitsCostTurn ? deadlockRefusal(services, origin, agent) : undefined) ??
       (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
     if (refusal) {
-      const text = masked(refusal.message.replace(/^refused: /, ""));
+      const text = masked(refusal instanceof GuardError ? refusal.reason : refusal.message);
       record(services, plan, { state: "refused" }, { ...entry, text });
       return refusal;
     }

@@ -3,6 +3,7 @@
 import type { Outcome } from "../agents/outcome.ts";
 import type { Permissions } from "../agents/permissions.ts";
 import type { Run } from "../agents/run_agent.ts";
+import type { ProblemFacts } from "../base/outcome.ts";
 import { toolName } from "../base/tool_name.ts";
 import { passesOnPrompts } from "../config/agent.ts";
 import { runsIn } from "../core/origin.ts";
@@ -57,13 +58,15 @@ function blockedReason(
   { agent, origin, settings: { allowances = [], permissions } }: Plan,
   denied: readonly string[],
   unanswered: ReadonlySet<string>,
-): string {
+): { problem: string; facts?: ProblemFacts } {
   const what = `${agent.name} was blocked. It was denied: ${denied.join(", ")}.`;
   if (permissions === "ask") {
-    return `${what} The person did not answer its prompt, or its own settings forbid that.`;
+    return { problem: `${what} The person did not answer its prompt, or its own settings forbid that.` };
   }
   if (denied.every((tool) => unanswered.has(tool))) {
-    return `${what} Its prompt got no answer. To carry on, ask again with --thread ${origin.thread}.`;
+    return {
+      problem: `${what} Its prompt got no answer. To carry on, ask again with --thread ${origin.thread}.`,
+    };
   }
   const edits = denied.filter((tool) => ALLOWED_BY_EDIT.test(tool));
   const isEditEnough = edits.length === denied.length;
@@ -74,20 +77,17 @@ function blockedReason(
     ask: passesOnPrompts(agent) && !allowances.includes("ask") && "to ask you each time",
     full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
   }).filter(([, effect]) => effect);
-  if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
+  if (!effects[0] || allowances.includes("full")) {
+    return { problem: `${what} Only its own settings can allow that.` };
+  }
   const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
   // For every call, "full" is named only where nothing less would help.
   const [level] = (!isEditEnough && effects.find(([level]) => level === "ask")) || effects[0];
   // A command, since a table that is written by hand would need its preset, and would hide the other agents on PATH.
   const command = `hail add ${agent.name} --set permissions=${level}`;
-  return `${what} Use ${flags.join(", or ")}. For every call: ${command}`;
-}
-
-/** The reason of a blocked call without its flags, and the levels that those name, for a face that has buttons. */
-export function splitBlockedReason(reason: string): { words: string; levels: string[] } {
-  const [flags = ""] = / Use --permissions [^\n]*?\.(?= For every call: )/.exec(reason) ?? [];
-  const levels = [...flags.matchAll(/--permissions (\w+)/g)].map(([, level]) => level!);
-  return { words: reason.replace(flags, ""), levels };
+  const flagWords = ` Use ${flags.join(", or ")}.`;
+  const facts = { unblockedBy: effects.map(([level]) => level), flagWords };
+  return { problem: `${what}${flagWords} For every call: ${command}`, facts };
 }
 
 /**
@@ -106,8 +106,8 @@ export function judgeDenials(
     : [meant.map(toolName), "Its prompt was answered with no."];
   if (meant.length > 0) warn(`${plan.agent.name} was denied: ${names.join(", ")}. ${why}`);
   if (meant.length === denied.length) return outcome;
-  const problem = blockedReason(plan, denied.filter((tool) => !meant.includes(tool)), unanswered);
-  const blocked = { kind: "answered", problem, shortfall: "blocked" } as const;
+  const { problem, facts } = blockedReason(plan, denied.filter((tool) => !meant.includes(tool)), unanswered);
+  const blocked = { kind: "answered", problem, facts, shortfall: "blocked" } as const;
   // Some programs end their turn at a denial, so that the reply is missing or cut short.
   if (outcome.kind === "failed" && outcome.error.kind === "could_not_run") {
     return { ...blocked, reply: outcome.partial };

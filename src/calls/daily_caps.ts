@@ -1,6 +1,6 @@
 // An agent's caps for any 24 hours. A call counts from its start, and no refusal names an amount.
 
-import { HailError } from "../base/errors.ts";
+import { GuardError, type HailError } from "../base/errors.ts";
 import { duration } from "../base/text/times.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Journal } from "../store/journal.ts";
@@ -11,15 +11,15 @@ const MARGIN = 1e-9;
 
 export function overBudget(reason: string, secondsLeft: number): HailError {
   const next = `Do not retry now: there is room again in ${duration(secondsLeft)}.`;
-  return new HailError("temporary", `refused: ${reason} ${next}`);
+  return new GuardError("temporary", `${reason} ${next}`);
 }
 
 function costRefusal(journal: Journal, name: string, cap: number): HailError | undefined {
   const { ended, lacksCost } = spendingOf(journal, name);
   if (lacksCost) {
-    return new HailError(
+    return new GuardError(
       "config",
-      `refused: max_cost_per_day cannot hold, because ${name} reported no cost for its last answer. ` +
+      `max_cost_per_day cannot hold, because ${name} reported no cost for its last answer. ` +
         "Use max_calls_per_day, or price the model in the program's own config and ask once without the cap.",
     );
   }

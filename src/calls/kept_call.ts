@@ -1,5 +1,5 @@
 import { keptRunner } from "../agents/kept_run.ts";
-import type { HailError } from "../base/errors.ts";
+import { type HailError, partsOf } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Origin } from "../core/origin.ts";
@@ -49,12 +49,12 @@ export class LeftRunning extends Error {
   }
 }
 
-/** An error's message without its advice. */
-export function awayWords(message: string): Masked {
-  return masked(excerpt(message.split(/ Check the connection|, and the next call| Try again\.|\n/)[0]!, 200));
+/** Why a host is out of reach, without advice, since hail goes on trying. */
+export function awayWords(error: unknown): Masked {
+  return masked(excerpt(partsOf(error).problem, 200));
 }
 
-export function noteAway(journal: Journal, ask: number, reason: string): void {
+export function noteAway(journal: Journal, ask: number, reason: unknown): void {
   markAway(journal, ask, awayWords(reason));
 }
 
@@ -194,7 +194,7 @@ export class KeptCall {
   #noteAway(why: HailError): boolean {
     const [journal, { askId }] = [this.#journal, this.admission];
     this.wasAway = true;
-    this.#tryToWrite(() => noteAway(journal, askId, why.message));
+    this.#tryToWrite(() => noteAway(journal, askId, why));
     dropPending(journal, reconnectRequest(this.#name));
     const row = openKeptCall(journal, askId);
     const isTooLong = journal.clock.now() - (row?.awaySince ?? Infinity) > KEPT_SECONDS;

@@ -25,7 +25,7 @@ import type { Attempt } from "./plan.ts";
 export function resultOf(admission: Admission, attempt: Attempt, run: Run, seconds: number): CallResult {
   const { outcome, trace: { usage, conversationId } } = run;
   const end = outcome.kind === "answered"
-    ? endWithReply(outcome.reply, outcome.problem, outcome.shortfall)
+    ? endWithReply(outcome.reply, outcome.problem, outcome.shortfall, outcome.facts)
     : endWithError(outcome.error, !outcome.didNoWork || conversationId !== undefined, outcome.partial);
   const session = conversationAfter(admission, attempt, run);
   return { ...end, used: { ...usage, seconds }, sessionKey: admission.plan.conversationKey, session };

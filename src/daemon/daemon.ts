@@ -189,6 +189,7 @@ class Daemon {
       pending: openQuestions(journal).length,
       outbox: outboxSize(journal),
       page: this.#page.url,
+      page_problem: this.#page.problem,
       foreground: this.options.isInBackground ? undefined : true,
       started_at: utcTime(this.#started),
       uptime: formatDuration(Math.floor(journal.clock.now() - this.#started)),

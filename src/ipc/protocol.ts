@@ -20,6 +20,8 @@ export interface DaemonStatus {
   readonly foreground?: true;
   readonly started_at: string;
   readonly uptime: string;
+  /** Why the page is not served, which is also among `problems`. */
+  readonly page_problem?: string;
   /** Why something cannot be sent or received. Absent while all is well. */
   readonly problems?: readonly string[];
 }

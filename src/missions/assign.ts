@@ -1,6 +1,6 @@
 // Puts a call under a mission: its lease, the folder that it works in, and the contract's lines in its prompt.
 
-import { HailError, refusal, usageError } from "../base/errors.ts";
+import { GuardError, HailError, refusal, usageError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { isInside } from "../base/platform.ts";
 import { excerpt } from "../base/text/characters.ts";
@@ -101,7 +101,7 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
       const reason = error.code === "parallel_session_denied"
         ? "every lease that the contract allows is taken. Try again when one has ended."
         : error.message;
-      return new HailError("refused", `refused: ${reason} See: hail mission status`);
+      return new GuardError("refused", `${reason} See: hail mission status`);
     }
   }
 

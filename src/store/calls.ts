@@ -1,7 +1,7 @@
 import type { Changes, Patch } from "../base/changes.ts";
 import type { CheckReport } from "../base/check.ts";
 import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
-import type { OutcomeName, Shortfall } from "../base/outcome.ts";
+import type { OutcomeName, ProblemFacts, Shortfall } from "../base/outcome.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import type { Usage } from "../base/usage.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
@@ -89,10 +89,17 @@ export interface CallEnd {
   /** For a call without a whole answer: why, and what the agent had said. */
   readonly reason?: Masked;
   readonly partialReply?: Masked;
+  /** With its words masked. */
+  readonly facts?: ProblemFacts;
 }
 
 /** The end of a call whose agent replied. With a `problem`, the reply is an error or is not whole. */
-export function endWithReply(reply: string, problem: string | undefined, shortfall?: Shortfall): CallEnd {
+export function endWithReply(
+  reply: string,
+  problem: string | undefined,
+  shortfall?: Shortfall,
+  facts?: ProblemFacts,
+): CallEnd {
   if (problem === undefined) return { outcome: "answered", text: masked(reply) };
   const [reason, partialReply] = [masked(problem), masked(maskCutSecret(reply))];
   return {
@@ -100,6 +107,7 @@ export function endWithReply(reply: string, problem: string | undefined, shortfa
     text: withProblem(partialReply, reason) as Masked,
     reason,
     partialReply,
+    facts: facts && { ...facts, flagWords: facts.flagWords && masked(facts.flagWords) },
   };
 }
 
@@ -154,7 +162,8 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     const sql =
       `UPDATE calls SET state = 'ended', outcome = :outcome, end_message = :message, reason = :reason,
       partial_reply = :partialReply, seconds = :seconds, input_tokens = :inputTokens, output_tokens = :outputTokens,
-      cost = :cost, warnings = :warnings, changes = :changes, check_report = :check WHERE ask = :askId`;
+      cost = :cost, warnings = :warnings, changes = :changes, check_report = :check,
+      reason_facts = :facts WHERE ask = :askId`;
     journal.run(sql, {
       ...used,
       outcome,
@@ -164,6 +173,7 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
       warnings,
       changes: result.changes,
       check: result.check,
+      facts: result.facts,
       askId,
     });
     if (result.patch) recordPatch(journal, askId, result.patch);

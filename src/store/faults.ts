@@ -39,11 +39,11 @@ function remedy(reason: string, cause: unknown): string {
   return "Make its folder writable, or set HAIL_HOME to one that is.";
 }
 
-export function journalError(path: string, cause: unknown): HailError {
+export function journalError(path: string, cause: unknown, name = "the journal"): HailError {
   if (cause instanceof HailError) return cause;
   // Not `messageOf`, which would give a second remedy.
   const reason = cause instanceof Error ? cause.message : messageOf(cause);
-  const what = `cannot use the journal ${path}: ${reason}.`;
+  const what = `cannot use ${name} ${path}: ${reason}.`;
   if (DAMAGE.test(reason)) return new UnfitJournal(`${what} ${DAMAGE_REMEDY}`, { cause });
   return new HailError(/locked/.test(reason) ? "temporary" : "other", `${what} ${remedy(reason, cause)}`, {
     cause,

@@ -79,4 +79,10 @@ export const FORMAT_10: readonly Step[] = [
   );
   `,
   },
+  {
+    name: "facts of a call's reason",
+    sql: `
+  ALTER TABLE calls ADD COLUMN reason_facts TEXT; -- JSON, such as the permissions that would unblock it
+  `,
+  },
 ];

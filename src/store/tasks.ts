@@ -39,6 +39,8 @@ export interface Task extends NewTask {
   /** The reply or, if the task did not complete, what there is of it. */
   readonly result: string;
   readonly error: string;
+  /** True where the agent's program reported the error, whose own words are the end of the result. */
+  readonly isErrorInResult: boolean;
   /** Whether its result is one agent's reply to a request with a schema. */
   readonly isStructured: boolean;
   /** True while it works on a host with which hail is not in touch. */
@@ -77,6 +79,7 @@ const SELECT_TASKS = `
       WHEN tasks.kind != 'sent' OR ${HAS_STARTED} THEN 'working' ELSE 'submitted' END AS status,
     iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
+    has_ended AND last.reason_facts ->> 'isInReply' IS 1 AS isErrorInResult,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
     iif(tasks.kind = 'council', NULL, last.changes) AS changesJson, last.check_report AS checkJson,
     (SELECT task FROM calls WHERE earlier_try = last.ask) AS retriedAs,

@@ -2,7 +2,7 @@
 
 import type { Changes } from "../base/changes.ts";
 import type { CheckReport } from "../base/check.ts";
-import type { OutcomeName } from "../base/outcome.ts";
+import type { OutcomeName, ProblemFacts } from "../base/outcome.ts";
 import { type CallOutcome, type CallState, outcomeName } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 
@@ -45,6 +45,7 @@ export interface WatchedEnd {
   readonly reply: string;
   /** Empty for a call that was answered. */
   readonly reason: string;
+  readonly facts?: ProblemFacts;
   readonly warnings: readonly string[];
   readonly changes?: Changes;
   readonly check?: CheckReport;
@@ -53,7 +54,7 @@ export interface WatchedEnd {
 /** Undefined while the call is open, and once it has been pruned. */
 export function endOfCall(journal: Journal, ask: number): WatchedEnd | undefined {
   const sql = `SELECT outcome, ts, iif(outcome = 'answered', text, partial_reply) AS reply, reason,
-      warnings AS warningsJson, changes AS changesJson, check_report AS checkJson
+      reason_facts AS factsJson, warnings AS warningsJson, changes AS changesJson, check_report AS checkJson
     FROM calls CROSS JOIN messages ON id = end_message WHERE ask = ?`;
   const end = journal.get<Omit<WatchedEnd, "outcome"> & { outcome: CallOutcome }>(sql, ask);
   return end && { ...end, outcome: outcomeName(end.outcome) };

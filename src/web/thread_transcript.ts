@@ -6,7 +6,6 @@ import { orAbsent } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration } from "../base/text/times.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
-import { splitBlockedReason } from "../calls/call_permissions.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { readAsk } from "../store/asks.ts";
 import { hasPatch } from "../store/changes.ts";
@@ -61,7 +60,8 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
   const why = end.reason || message.text;
   const reason = check?.output ? why.replace(`\n${check.output}`, "") : why;
   const task = readAsk(journal, call)?.task;
-  const blocked = task && outcome === "blocked" ? splitBlockedReason(reason) : undefined;
+  // Only a task can be retried, with buttons in place of the flags.
+  const { unblockedBy, flagWords = "" } = task ? end.facts ?? {} : {};
   const files = changesText(changes && { ...changes, worktree: undefined }, Infinity);
   return {
     seq: message.id,
@@ -72,8 +72,8 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
     ending: {
       call,
       task,
-      reason: isAnswered ? undefined : shownText(blocked?.words ?? reason),
-      unblockedBy: blocked?.levels,
+      reason: isAnswered ? undefined : shownText(reason.replace(flagWords, "")),
+      unblockedBy,
       warnings: (warnings ?? []).map(shownText),
       steps: countSteps(journal, call) - (check ? 1 : 0),
       changes: plainText(files).split("\n").filter(Boolean).map((line) => line.trim().replace(/ {2,}/, "  ")),

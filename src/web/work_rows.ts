@@ -1,6 +1,5 @@
 // The recap as the rows of the first screen. Questions are cards there, and sessions have rows of their own.
 
-import { REPORTED_ERROR } from "../agents/outcome.ts";
 import { counted } from "../base/text/amounts.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
@@ -70,7 +69,7 @@ export function farWork(recap: Recap): WorkSections {
 }
 
 function detailOf(journal: Journal, task: Task): string | undefined {
-  const said = task.error?.includes(REPORTED_ERROR) && task.result.slice(-2000).trim().split("\n\n").at(-1);
+  const said = task.isErrorInResult && task.result.slice(-2000).trim().split("\n\n").at(-1);
   if (said) return excerpt(plainText(said), ERROR_CHARACTERS);
   if (task.error) return excerpt(plainText(task.error.slice(0, 2000)), ERROR_CHARACTERS);
   if (!isActive(task)) return titleOf(gistOf(task.result));

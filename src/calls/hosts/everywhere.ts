@@ -2,7 +2,7 @@
 
 import type * as z from "zod/mini";
 import { orAfter } from "../../base/async.ts";
-import { HailError, messageOf } from "../../base/errors.ts";
+import { HailError, partsOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { plainText } from "../../base/text/plain_text.ts";
@@ -89,7 +89,7 @@ export async function readHosts<Row>(
       ? { host, problem: error.problem, next: `hail deploy ${shellQuote(host)}` }
       : {
         host,
-        problem: excerpt(plainText(messageOf(error)).replace(/(?<=\.) [^.]*:\n[^]*/, ""), 300),
+        problem: excerpt(plainText(partsOf(error).problem), 300),
         next: shellCommand(["hail", query.args[0], "--on", host]),
       };
   await Promise.all(hosts.map(async (host) => {

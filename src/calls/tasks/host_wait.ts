@@ -12,7 +12,7 @@ import type { WorkOrder } from "./work_order.ts";
 export async function waitForHost(
   id: string,
   { request, brokenSetUps = 0 }: WorkOrder,
-  { admission, message, brokeSetUp }: HostAway,
+  { admission, cause, brokeSetUp }: HostAway,
   services: Services,
 ): Promise<void> {
   const [journal, { askId, plan }] = [services.journal(), admission];
@@ -20,7 +20,7 @@ export async function waitForHost(
   const sender = ownSender(id, services);
   journal.transaction(() => {
     undoStart(journal, id, askId, sender);
-    markHostAway(journal, plan.agent.host!, askId, awayWords(message));
+    markHostAway(journal, plan.agent.host!, askId, awayWords(cause));
     // This records the wait, so that the task gives up its place at once.
     mayStartNow(id, plan, services);
     keepOrder(id, request, admission, services, brokenSetUps + Number(brokeSetUp));

@@ -1,7 +1,7 @@
 // The life of a remote task beyond its call: going on with one whose worker has died, giving one up, and tidying up.
 
 import { backoffMs, pause } from "../../base/async.ts";
-import { CutoffError, HailError, messageOf } from "../../base/errors.ts";
+import { CutoffError, HailError } from "../../base/errors.ts";
 import type { Services } from "../../core/services.ts";
 import type { Remote } from "../../runner/job.ts";
 import { CANCELLED, endCall, endWithError } from "../../store/calls.ts";
@@ -49,7 +49,7 @@ export async function readmit(
     // Another agent might run here, and this process lacks the sender's keys.
     return { askId: ask, plan: { ...placed, lastMessage }, fallbacks: [], isTakenOver: true };
   } catch (error) {
-    noteAway(journal, ask, messageOf(error));
+    noteAway(journal, ask, error);
     throw new LeftRunning(true);
   }
 }

@@ -1,7 +1,7 @@
 // Under max_cost_per_day, an agent's calls take turns. No call's cost is known before it ends: even a program that
 // stops at a budget finishes the model request that passes it. So two calls side by side could both pass the cap.
 
-import { HailError } from "../../base/errors.ts";
+import { GuardError, type HailError } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
@@ -31,8 +31,8 @@ export function oneAtATime({ name }: Agent): string {
 /** The refusal for a call that would wait for one turn from inside another, since the two could wait for each other. */
 export function deadlockRefusal(services: Services, origin: Origin, agent: Agent): HailError | undefined {
   if (!isTurnTaken(services.journal(), agent) || !isInsideTurn(services, origin)) return undefined;
-  return new HailError(
+  return new GuardError(
     "temporary",
-    `refused: ${oneAtATime(agent)}. That call may be waiting for this one. Answer with what you have.`,
+    `${oneAtATime(agent)}. That call may be waiting for this one. Answer with what you have.`,
   );
 }

@@ -1,7 +1,7 @@
 // Runs the scripts that follow git.sh, and reads what they print.
 
 import type { Changes } from "../../base/changes.ts";
-import { HailError } from "../../base/errors.ts";
+import { AdvisedError, HailError, partsOf } from "../../base/errors.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { compactScript, shellPath, shellQuote } from "../../base/text/shell_quote.ts";
 import type { Services } from "../../core/services.ts";
@@ -80,10 +80,10 @@ export interface ScriptRun {
 }
 
 /** The failure of a script that never began, and so has changed nothing. */
-export class ScriptNotStarted extends HailError {}
+export class ScriptNotStarted extends AdvisedError {}
 
 /** The failure of a script whose connection broke. It may still be running. */
-export class ScriptCutOff extends HailError {}
+export class ScriptCutOff extends AdvisedError {}
 
 export async function runGitScript(
   script: string,
@@ -97,7 +97,8 @@ export async function runGitScript(
   const { ending, output, isCut } = await collectOutput(runner, job, signal, OUTPUT);
   if (ending.kind === "exited" && ending.code === 0 && !isCut) return new ScriptOutput(output);
   if (ending.kind === "not_started") {
-    throw new ScriptNotStarted(ending.error.kind, `${failure}: ${ending.error.message}`);
+    const { problem, advice } = partsOf(ending.error);
+    throw new ScriptNotStarted(ending.error.kind, `${failure}: ${problem}`, advice);
   }
   signal.throwIfAborted();
   if (isCut) {
@@ -105,7 +106,7 @@ export async function runGitScript(
   }
   if (ending.kind === "stopped") throw new HailError("temporary", `${failure}: it took too long. Try again.`);
   if (ending.kind !== "exited") {
-    throw new ScriptCutOff("temporary", `${failure}: the connection broke. Try again.`);
+    throw new ScriptCutOff("temporary", `${failure}: the connection broke.`, "Try again.");
   }
   const said = maskSecrets(ending.stderr.trim()) || `git ended with code ${ending.code}.`;
   throw new HailError(ending.code === REFUSED ? "usage" : "could_not_run", `${failure}: ${said}`);

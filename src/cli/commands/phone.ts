@@ -59,7 +59,7 @@ async function untilListening(cli: CliContext, settings: PageSettings, signal: A
   let problem: string | undefined;
   const isListening = await until(async () => {
     const status = await askDaemon(cli.environment, "status");
-    problem = status?.problems?.find((problem) => problem.startsWith("page: "));
+    problem = status?.page_problem && `page: ${status.page_problem}`;
     return status?.page === directUrl(settings) || undefined;
   }, orAfter(signal, LISTENING_LIMIT_SECONDS));
   if (isListening) return;

@@ -1,4 +1,4 @@
-import { HailError } from "../../base/errors.ts";
+import { AdvisedError, type HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { maskedEnd } from "../../base/text/mask_secrets.ts";
 import { plainText } from "../../base/text/plain_text.ts";
@@ -12,6 +12,8 @@ export interface SshFailure {
   /** How many connections are worth trying in all. */
   readonly attempts: number;
 }
+
+export class KeyRefused extends AdvisedError {}
 
 const AFTER_LOGIN = /^.*(?:client_loop|Read from remote host|Connection to \S+ closed|not responding).*/im;
 const CHANGED_HOST_KEY = /HOST IDENTIFICATION HAS CHANGED|Host key for .* has changed/i;
@@ -27,13 +29,13 @@ export function explainSshFailure(host: string, diagnostics: string): SshFailure
   const said = plainText(diagnostics);
   const target = shellQuote(host);
   const quote = (pattern: RegExp): string => excerpt(pattern.exec(said)?.[0] ?? "", 200);
-  const lasting = (message: string): SshFailure => ({
-    error: new HailError("could_not_run", message),
+  const lasting = (problem: string, advice: string, Kind = AdvisedError): SshFailure => ({
+    error: new Kind("could_not_run", problem, advice),
     isProven: true,
     attempts: 1,
   });
   const passing = (message: string, attempts: number): SshFailure => ({
-    error: new HailError("temporary", `${message} Check the connection with:\n  ssh ${target} true`),
+    error: new AdvisedError("temporary", message, `Check the connection with:\n  ssh ${target} true`),
     isProven: attempts > 1,
     attempts,
   });
@@ -41,20 +43,21 @@ export function explainSshFailure(host: string, diagnostics: string): SshFailure
   if (AFTER_LOGIN.test(said)) return passing(`the connection to ${host} broke (${quote(AFTER_LOGIN)}).`, 1);
   if (CHANGED_HOST_KEY.test(said)) {
     const fix = `If you know why, remove the old one as this shows:\n  ssh ${target} true`;
-    return lasting(`the host key of ${host} has changed. ${fix}`);
+    return lasting(`the host key of ${host} has changed.`, fix);
   }
   if (UNKNOWN_HOST_KEY.test(said)) {
     const fix = `Check its fingerprint and accept it once:\n  ssh ${target} true`;
-    return lasting(`the host key of ${host} is unknown. ${fix}`);
+    return lasting(`the host key of ${host} is unknown.`, fix);
   }
   if (REFUSED_KEY.test(said)) {
     return lasting(
-      `${host} refused the SSH key (${quote(REFUSED_KEY)}). hail never asks for a password: load the key ` +
-        `with ssh-add, or install it with:\n  ssh-copy-id ${target}`,
+      `${host} refused the SSH key (${quote(REFUSED_KEY)}).`,
+      `hail never asks for a password: load the key with ssh-add, or install it with:\n  ssh-copy-id ${target}`,
+      KeyRefused,
     );
   }
   if (BAD_CONFIG.test(said)) {
-    return lasting(`ssh cannot use its settings (${quote(BAD_CONFIG)}). Correct ~/.ssh/config.`);
+    return lasting(`ssh cannot use its settings (${quote(BAD_CONFIG)}).`, "Correct ~/.ssh/config.");
   }
   if (UNREACHABLE.test(said)) return passing(`${host} is unreachable (${quote(UNREACHABLE)}).`, 2);
   // A busy sshd drops connections at random before login, so a later one is likely to get in.

@@ -1,5 +1,5 @@
 import { settlesBefore, settlesWithin } from "../../base/async.ts";
-import { HailError } from "../../base/errors.ts";
+import { AdvisedError, HailError } from "../../base/errors.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
@@ -142,11 +142,14 @@ export function unanswered(
   sshCode: number | undefined,
 ): Ending & { kind: "not_started" } {
   const said = maskedExcerpt(`${output.noise.text} ${output.stderr.text}`, 300);
-  const late = `${host} did not answer in time, and the next call connects afresh.`;
   const notRun = `${host} did not run hail's script${said && `, and said: ${said}`}.`;
   const error = sshCode === undefined
-    ? new HailError("temporary", `${late} ${PINNED_HINT}`)
-    : new HailError("could_not_run", `${notRun} The account needs /bin/sh. ${PINNED_HINT}`);
+    ? new AdvisedError(
+      "temporary",
+      `${host} did not answer in time.`,
+      `The next call connects afresh. ${PINNED_HINT}`,
+    )
+    : new AdvisedError("could_not_run", notRun, `The account needs /bin/sh. ${PINNED_HINT}`);
   return { kind: "not_started", error, isProven: false };
 }
 

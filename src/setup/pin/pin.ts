@@ -1,4 +1,4 @@
-import { asHailError, configError, EXIT_CODES, HailError } from "../../base/errors.ts";
+import { configError, EXIT_CODES, HailError } from "../../base/errors.ts";
 import { removeIfPresent } from "../../base/files.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import type { JsonObject } from "../../base/text/json.ts";
@@ -10,6 +10,7 @@ import type { Config } from "../../config/config.ts";
 import { isName, PERSON } from "../../config/names.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
+import { KeyRefused } from "../../runner/ssh/failure.ts";
 import { editConfig, removeAgent, tableIn, withTable } from "../edit_config.ts";
 import { ownCommand } from "../own_command.ts";
 import { checkIsEnforced, confined, readyLine } from "./adviser.ts";
@@ -136,7 +137,7 @@ async function checkAcceptsNoVariables(host: string, context: PinContext): Promi
 async function checkLogin({ agent, names }: Pin, context: PinContext): Promise<void> {
   const remote = { host: names.alias, isPinned: true, reuseConnection: false };
   const { stdout, said } = await runStep(["true"], context, remote).catch((cause) => {
-    if (!asHailError(cause).message.includes("refused the SSH key")) throw cause;
+    if (!(cause instanceof KeyRefused)) throw cause;
     throw new HailError(
       "could_not_run",
       `${agent.host} refuses the new key. Check --from, and that its sshd reads ~/.ssh/authorized_keys. ` +

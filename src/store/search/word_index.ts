@@ -124,10 +124,10 @@ export function withWordIndex<T>(journal: Journal, work: (index: WordIndex) => T
     if (index.fitsJournal) return work(index);
   } catch (cause) {
     if (cause instanceof HailError) throw cause;
-    const error = journalError(path, cause);
+    const error = journalError(path, cause, "the search index");
     if (isBusy(error) || indexPath(journal) !== path) return undefined;
     if (!(error instanceof UnfitJournal) && !/corrupt|vtable constructor/.test(messageOf(cause))) {
-      throw new HailError("other", error.message.replace("the journal", "the search index"), { cause });
+      throw new HailError("other", error.message, { cause });
     }
   } finally {
     database?.close();
