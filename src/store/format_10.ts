@@ -85,4 +85,10 @@ export const FORMAT_10: readonly Step[] = [
   ALTER TABLE calls ADD COLUMN reason_facts TEXT; -- JSON, such as the permissions that would unblock it
   `,
   },
+  {
+    name: "what was said in live sessions, for a search",
+    sql: `
+  CREATE INDEX said_in_sessions ON events (seq) WHERE session IS NOT NULL AND kind IN ('prompt', 'text', 'ending');
+  `,
+  },
 ];

@@ -2,15 +2,15 @@
 
 import { pause } from "../base/async.ts";
 import { isObject, type JsonObject, listAt, stringAt } from "../base/text/json.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { bestPassage } from "../base/text/search_words.ts";
 import type { Journal } from "../store/journal.ts";
 import { markSessionRead, readSession, unreadEndOf } from "../store/live_sessions.ts";
 import { isOnPage, takeOffPage } from "../store/page_notices.ts";
 import { readQuestion } from "../store/questions.ts";
-import { ThreadSearch } from "../store/search/thread_search.ts";
-import { readMessage } from "../store/thread_contents.ts";
+import { readHit, ThreadSearch } from "../store/search/thread_search.ts";
 import { markCardSeen, markSeen, namedThreads } from "../store/thread_lists.ts";
-import type { SearchPage } from "./list_wire.ts";
+import type { SearchPage, WorkRow } from "./list_wire.ts";
 import { OtherMachines } from "./other_machines.ts";
 import type { PageContext } from "./page_context.ts";
 import { gistOf } from "./prose_parts.ts";
@@ -25,6 +25,14 @@ const SEARCH_MS = 300;
 const MOST_SEARCHES = 8;
 const LONGEST_SEARCH = 200;
 const PASSAGE_CHARACTERS = 100;
+
+/** None if the session has been pruned. */
+function sessionRows(journal: Journal, id: string, time: number | undefined): WorkRow[] {
+  const session = readSession(journal, id);
+  if (!session) return [];
+  const who = plainText(session.name);
+  return [{ id, isSession: true, title: session.title || who, who, time, badge: "Session", tone: "idle" }];
+}
 
 export class ListRequests {
   readonly #machines: OtherMachines;
@@ -51,11 +59,13 @@ export class ListRequests {
       await pause(0, signal);
       if (signal.aborted) return { rows: [], hasMore: true };
     }
-    const rows = [...search.found].slice(from, wanted).flatMap(([thread, id]) => {
-      const detail = gistOf(
-        bestPassage(readMessage(journal, id)?.text ?? "", search.words, PASSAGE_CHARACTERS),
-      );
-      return threadRows(journal, namedThreads(journal, [thread])).map((row) => ({ ...row, detail }));
+    const rows = [...search.found.values()].slice(from, wanted).flatMap((hit) => {
+      const said = readHit(journal, hit);
+      const detail = gistOf(bestPassage(said?.text ?? "", search.words, PASSAGE_CHARACTERS));
+      const places = hit.isInSession
+        ? sessionRows(journal, hit.place, said?.ts)
+        : threadRows(journal, namedThreads(journal, [hit.place]));
+      return places.map((row) => ({ ...row, detail }));
     });
     return { rows, hasMore: !search.isDone || search.found.size > wanted, indexedShare: search.indexedShare };
   }

@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Journal } from "../journal.ts";
-import { lastMessageId } from "../messages.ts";
 import { hasIndex } from "./index_file.ts";
+import { TEXT_SOURCES } from "./sources.ts";
 import { withWordIndex } from "./word_index.ts";
 
 /** The daemon hears nothing while it indexes. So it does little at a time, and leaves a huge message to a search. */
@@ -18,11 +18,16 @@ export function indexUpkeep(journal: Journal, warn: (problem: string) => void): 
     restsUntil = performance.now() + REST_MS;
     if (!hasIndex(journal)) return;
     try {
-      withWordIndex(journal, (index) => {
-        const { last } = index;
-        if (last < lastMessageId(journal)) index.extend(BATCH_BYTES, LARGEST_MESSAGE);
-        if (index.last > last) restsUntil = 0;
-      });
+      // Only a backlog cuts the rest short, so a session that streams is indexed every few seconds.
+      const isBehind = TEXT_SOURCES.some((source) =>
+        withWordIndex(journal, source, (index) => {
+          const { last } = index;
+          const newest = source.lastId(journal);
+          if (last < newest) index.extend(BATCH_BYTES, LARGEST_MESSAGE);
+          return last < index.last && index.last < newest;
+        })
+      );
+      if (isBehind) restsUntil = 0;
     } catch (error) {
       if (lastProblem !== messageOf(error)) warn(lastProblem = messageOf(error));
     }

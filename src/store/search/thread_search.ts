@@ -1,12 +1,12 @@
-// Finds threads by rank, in short steps. It ranks the newest matches, and older ones only when more threads are wanted, so
+// Finds threads and live sessions by rank, in short steps. It ranks the newest matches, and older ones only when more threads are wanted, so
 // a common word costs no more in a large journal. FTS5's own rank would count every message that has the word.
 
 import { HailError } from "../../base/errors.ts";
 import { type FoldedText, type SearchWord, searchWords } from "../../base/text/search_words.ts";
+import { LIVE_PREFIX } from "../../config/names.ts";
 import type { Journal } from "../journal.ts";
-import { lastMessageId, type Message } from "../messages.ts";
-import { readMessage } from "../thread_contents.ts";
 import { indexPath } from "./index_file.ts";
+import { MESSAGES, type SearchedText, SESSION_TEXTS, TEXT_SOURCES, type TextSource } from "./sources.ts";
 import { searchedText, withWordIndex, type WordIndex } from "./word_index.ts";
 
 /** How many matching messages are ranked against each other. */
@@ -43,34 +43,48 @@ function scoreOf(text: FoldedText, words: readonly SearchWord[]): number {
   return isPhrase ? score + words.length : score;
 }
 
-export class ThreadSearch {
-  /** The best message of each thread, best first. A later step only adds to the end. */
-  readonly found = new Map<string, number>();
-  readonly words: readonly SearchWord[];
-  /** From 0 to 1 while the index is catching up, which comes before any result. */
+/** The best text of a thread or of a live session. */
+export interface SearchHit extends Pick<SearchedText, "id" | "place"> {
+  readonly isInSession: boolean;
+}
+
+/** Undefined if it has been pruned since. */
+export function readHit(journal: Journal, { id, isInSession }: SearchHit): SearchedText | undefined {
+  return (isInSession ? SESSION_TEXTS : MESSAGES).read(journal, id);
+}
+
+/** A thread's id has no colon. */
+function keyOf({ place, isInSession }: SearchHit): string {
+  return isInSession ? LIVE_PREFIX + place : place;
+}
+
+/** Goes back through one source, a round of matches at a time. */
+class Scan {
+  readonly round: { readonly hit: SearchHit; readonly ts: number; readonly score: number }[] = [];
   indexedShare?: number;
-  /** The newest message that is still to be looked at. */
+  /** The newest text that is still to be looked at. */
   #next: number;
   #candidates: number[] = [];
-  #round: { readonly thread: string; readonly id: number; readonly score: number }[] = [];
   #stalledSince?: number;
 
-  constructor(readonly journal: Journal, readonly request: SearchRequest) {
-    this.words = searchWords(request.text);
-    this.#next = this.words.length > 0 ? lastMessageId(journal) : 0;
+  constructor(readonly search: ThreadSearch, readonly source: TextSource) {
+    this.#next = search.words.length > 0 ? source.lastId(search.journal) : 0;
   }
 
   get isDone(): boolean {
     return this.#next <= 0;
   }
 
+  get hasRound(): boolean {
+    return this.isDone || this.round.length === ROUND;
+  }
+
   /** Undefined while the index is behind. */
   #fromIndex(index: WordIndex, terms: SearchWord["terms"]): number[] | undefined {
-    const { journal, request: { agent, since, stepBytes } } = this;
-    const isBehind = (): boolean =>
-      journal.has("SELECT 1 FROM messages WHERE id > ? AND id <= ?", index.last, this.#next);
+    const { journal, request: { agent, since, stepBytes } } = this.search;
+    const isBehind = (): boolean => (this.source.idAfter(journal, index.last) ?? Infinity) <= this.#next;
     if (isBehind()) {
-      const before = journal.value<number>("SELECT min(id) - 1 FROM messages")!;
+      const before = (this.source.idAfter(journal, 0) ?? 0) - 1;
       const share = Math.max(0, index.last - before) / (this.#next - before);
       if (share !== this.indexedShare) this.#stalledSince = undefined;
       this.indexedShare = share;
@@ -83,15 +97,10 @@ export class ThreadSearch {
   }
 
   #nextCandidates(): number[] | undefined {
-    const { journal } = this;
-    const terms = this.words.flatMap((word) => word.terms);
-    if (terms.length === 0) {
-      return journal.column(
-        `SELECT id FROM messages WHERE id <= ? ORDER BY id DESC LIMIT ${ROUND}`,
-        this.#next,
-      );
-    }
-    const step = withWordIndex(journal, (index) => ({ ids: this.#fromIndex(index, terms) }));
+    const { journal, words } = this.search;
+    const terms = words.flatMap((word) => word.terms);
+    if (terms.length === 0) return this.source.idsUpTo(journal, this.#next, ROUND);
+    const step = withWordIndex(journal, this.source, (index) => ({ ids: this.#fromIndex(index, terms) }));
     this.#stalledSince = step ? undefined : this.#stalledSince ?? journal.clock.now();
     if (this.#stalledSince === undefined || journal.clock.now() - this.#stalledSince < STALL_SECONDS) {
       return step?.ids;
@@ -100,21 +109,14 @@ export class ThreadSearch {
     throw new HailError("temporary", `${what}. Let it go on or end it, or use: hail log --grep TEXT`);
   }
 
-  #consider(message: Message): void {
-    const { agent, since = -Infinity } = this.request;
-    const { id, thread, ts, sender, recipient } = message;
-    if (
-      this.found.has(thread) || ts < since || (agent !== undefined && sender !== agent && recipient !== agent)
-    ) return;
-    const score = scoreOf(searchedText(message), this.words);
-    if (score > 0) this.#round.push({ thread, id, score });
-  }
-
-  #rankRound(): void {
-    // The sort is stable, so of two equals the newer comes first.
-    for (const { thread, id } of this.#round.splice(0).sort((a, b) => b.score - a.score)) {
-      if (!this.found.has(thread)) this.found.set(thread, id);
-    }
+  #consider(text: SearchedText): void {
+    const { request: { agent, since = -Infinity }, found, words } = this.search;
+    const { id, place, ts, sender, recipient, isReadable } = text;
+    const hit = { id, place, isInSession: this.source === SESSION_TEXTS };
+    if (!isReadable || ts < since || found.has(keyOf(hit))) return;
+    if (agent !== undefined && sender !== agent && recipient !== agent) return;
+    const score = scoreOf(searchedText(text), words);
+    if (score > 0) this.round.push({ hit, ts, score });
   }
 
   step(): void {
@@ -124,14 +126,43 @@ export class ThreadSearch {
       this.#candidates = ids.reverse();
       if (ids.length === 0) this.#next = 0;
     }
-    for (let left = this.request.stepBytes; left > 0 && this.#round.length < ROUND;) {
+    for (let left = this.search.request.stepBytes; left > 0 && this.round.length < ROUND;) {
       const id = this.#candidates.pop();
       if (id === undefined) break;
-      const message = readMessage(this.journal, id);
+      const message = this.source.read(this.search.journal, id);
       if (message) this.#consider(message);
       left -= message?.text.length ?? 0;
       this.#next = id - 1;
     }
-    if (this.isDone || this.#round.length === ROUND) this.#rankRound();
+  }
+}
+
+export class ThreadSearch {
+  /** One hit for each thread and each session, best first. A later step only adds to the end. */
+  readonly found = new Map<string, SearchHit>();
+  readonly words: readonly SearchWord[];
+  /** From 0 to 1 while the index is catching up, which comes before any result. */
+  indexedShare?: number;
+  readonly #scans: readonly Scan[];
+
+  constructor(readonly journal: Journal, readonly request: SearchRequest) {
+    this.words = searchWords(request.text);
+    this.#scans = TEXT_SOURCES.map((source) => new Scan(this, source));
+  }
+
+  get isDone(): boolean {
+    return this.#scans.every(({ isDone }) => isDone);
+  }
+
+  step(): void {
+    const scan = this.#scans.find(({ hasRound }) => !hasRound);
+    scan?.step();
+    this.indexedShare = scan?.indexedShare;
+    if (!this.#scans.every(({ hasRound }) => hasRound)) return;
+    // The sort is stable, so of two equals from the same moment the later comes first.
+    const matches = this.#scans.flatMap(({ round }) => round.splice(0));
+    for (const { hit } of matches.sort((a, b) => b.score - a.score || b.ts - a.ts)) {
+      if (!this.found.has(keyOf(hit))) this.found.set(keyOf(hit), hit);
+    }
   }
 }

@@ -1,29 +1,33 @@
-// Which messages have which terms, in SQLite's FTS5. It only narrows a search down: the journal's text decides.
+// Which texts of a source have which terms, in SQLite's FTS5. It only narrows a search down: the journal's text decides.
 
 import { DatabaseSync } from "node:sqlite";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { FoldedText, type SearchWord } from "../../base/text/search_words.ts";
 import { isBusy, journalError, UnfitJournal } from "../faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../journal.ts";
-import type { Message } from "../messages.ts";
 import { abandonIndex, ensureIndexFile, indexPath } from "./index_file.ts";
+import type { SearchedText, TextSource } from "./sources.ts";
 
-const SCHEMA = `
-  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
-  CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, instance);
-  -- The last message of each batch, and the latest time of any message up to it.
-  CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY, ts REAL NOT NULL, thread TEXT NOT NULL, latest REAL NOT NULL);`;
+function schemaFor({ prefix }: TextSource): string {
+  return `
+  CREATE VIRTUAL TABLE IF NOT EXISTS ${prefix}words
+    USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
+  CREATE VIRTUAL TABLE IF NOT EXISTS ${prefix}vocabulary USING fts5vocab (${prefix}words, instance);
+  -- The last text of each batch, and the latest time of any text up to it.
+  CREATE TABLE IF NOT EXISTS ${prefix}batches (
+    id INTEGER PRIMARY KEY, ts REAL NOT NULL, thread TEXT NOT NULL, latest REAL NOT NULL);`;
+}
 
 /** What a message counts for in a batch, beyond its text. */
 const ROW_BYTES = 200;
 /** FTS5 reads every entry of a prefix before it gives the first. So up to this many terms are named in its place. */
 const MOST_COMPLETIONS = 64;
 
-type Batch = Pick<Message, "id" | "ts" | "thread"> & { readonly latest: number };
+type Batch = Pick<SearchedText, "id" | "ts" | "place"> & { readonly latest: number };
 
-/** A thread is also found by its id. */
-export function searchedText({ text, thread }: Pick<Message, "text" | "thread">): FoldedText {
-  return FoldedText.of(`${text}\n${thread}`);
+/** A thread or a session is also found by its id. */
+export function searchedText({ text, place }: Pick<SearchedText, "text" | "place">): FoldedText {
+  return FoldedText.of(`${text}\n${place}`);
 }
 
 /** No text has such a term, since `§` is not a letter. */
@@ -32,10 +36,16 @@ function agentTerm(name: string): string {
 }
 
 export class WordIndex {
-  constructor(private readonly database: DatabaseSync, private readonly journal: Journal) {}
+  constructor(
+    private readonly database: DatabaseSync,
+    private readonly journal: Journal,
+    private readonly source: TextSource,
+  ) {}
 
   #lastBatch(): Batch | undefined {
-    return this.database.prepare("SELECT * FROM batches ORDER BY id DESC LIMIT 1").get() as Batch | undefined;
+    const sql =
+      `SELECT id, ts, thread AS place, latest FROM ${this.source.prefix}batches ORDER BY id DESC LIMIT 1`;
+    return this.database.prepare(sql).get() as Batch | undefined;
   }
 
   /** The id of the last message that it has. */
@@ -46,21 +56,19 @@ export class WordIndex {
   /** False once the journal has been replaced, or put back from a copy, so that an id may mean another message. */
   get fitsJournal(): boolean {
     const batch = this.#lastBatch();
-    const sql = "SELECT 1 FROM messages WHERE id = :id AND ts = :ts AND thread = :thread";
-    return !batch || this.journal.has(sql, { ...batch });
+    return !batch || this.source.has(this.journal, batch);
   }
 
   /** Adds the next messages, about `bytes` of them. It stops before one that is larger than `largest`. */
   extend(bytes: number, largest = Infinity): void {
-    const { database, journal } = this;
+    const { database, journal, source } = this;
     database.exec("BEGIN IMMEDIATE");
     let { id, latest } = this.#lastBatch() ?? { id: 0, latest: 0 };
-    let last: Message | undefined;
-    const insert = database.prepare("INSERT INTO words (rowid, terms) VALUES (?, ?)");
-    const sql =
-      "SELECT * FROM messages WHERE id = (SELECT min(id) FROM messages WHERE id > ?) AND octet_length(text) <= ?";
+    let last: SearchedText | undefined;
+    const insert = database.prepare(`INSERT INTO ${source.prefix}words (rowid, terms) VALUES (?, ?)`);
     for (let left = bytes; left > 0;) {
-      const message = journal.get<Message>(sql, id, largest);
+      const next = source.idAfter(journal, id);
+      const message = next === undefined ? undefined : source.read(journal, next, largest);
       if (!message) break;
       const { sender, recipient, text, ts } = last = message;
       id = message.id;
@@ -69,13 +77,20 @@ export class WordIndex {
       left -= text.length + ROW_BYTES;
     }
     if (last) {
-      database.prepare("INSERT INTO batches VALUES (?, ?, ?, ?)").run(id, last.ts, last.thread, latest);
+      database.prepare(`INSERT INTO ${source.prefix}batches VALUES (?, ?, ?, ?)`).run(
+        id,
+        last.ts,
+        last.place,
+        latest,
+      );
     }
     database.exec("COMMIT");
   }
 
   #completions(prefix: string): string {
-    const next = this.database.prepare("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1");
+    const next = this.database.prepare(
+      `SELECT term FROM ${this.source.prefix}vocabulary WHERE term >= ? LIMIT 1`,
+    );
     const terms = new Set([prefix]);
     for (let from = prefix; terms.size <= MOST_COMPLETIONS;) {
       const term = String(next.get(from)?.term ?? "");
@@ -96,12 +111,14 @@ export class WordIndex {
 
   /** An id up to which every message is older than `time`. */
   idBefore(time: number): number {
-    return Number(this.database.prepare("SELECT max(id) AS id FROM batches WHERE latest < ?").get(time)!.id);
+    const sql = `SELECT max(id) AS id FROM ${this.source.prefix}batches WHERE latest < ?`;
+    return Number(this.database.prepare(sql).get(time)!.id);
   }
 
   /** Newest first, with ids above `after` and up to `upTo`. */
   candidates(query: string, after: number, upTo: number, limit: number): number[] {
-    const sql = "SELECT rowid FROM words(?) WHERE rowid > ? AND rowid <= ? ORDER BY rowid DESC LIMIT ?";
+    const sql =
+      `SELECT rowid FROM ${this.source.prefix}words(?) WHERE rowid > ? AND rowid <= ? ORDER BY rowid DESC LIMIT ?`;
     // FTS5 skips ahead only to a bound that is an integer, and a number is bound as a real.
     return this.database.prepare(sql).all(query, BigInt(after), BigInt(upTo), limit).map(({ rowid }) =>
       Number(rowid)
@@ -113,14 +130,18 @@ export class WordIndex {
  * Opens the index for one short piece of work, so that nobody keeps an erased one. Undefined if the work is to be tried
  * again: another process is writing the index or has erased it, or it was unfit.
  */
-export function withWordIndex<T>(journal: Journal, work: (index: WordIndex) => T): T | undefined {
+export function withWordIndex<T>(
+  journal: Journal,
+  source: TextSource,
+  work: (index: WordIndex) => T,
+): T | undefined {
   const path = indexPath(journal);
   let database: DatabaseSync | undefined;
   try {
     ensureIndexFile(journal, path);
     database = new DatabaseSync(path, { timeout: BRIEF_WAIT_MS });
-    database.exec(`PRAGMA synchronous = NORMAL; BEGIN; ${SCHEMA} COMMIT`);
-    const index = new WordIndex(database, journal);
+    database.exec(`PRAGMA synchronous = NORMAL; BEGIN; ${schemaFor(source)} COMMIT`);
+    const index = new WordIndex(database, journal, source);
     if (index.fitsJournal) return work(index);
   } catch (cause) {
     if (cause instanceof HailError) throw cause;

@@ -1,8 +1,11 @@
 import { pause } from "../../base/async.ts";
 import { ThreadSearch } from "../../store/search/thread_search.ts";
+import { listSessions } from "../../store/session_list.ts";
 import { namedThreads } from "../../store/thread_lists.ts";
 import { remark } from "../drawing/paragraphs.ts";
+import type { Match } from "../pages/thread.ts";
 import type { Folder, ScreenContext } from "../parts.ts";
+import { sessionItem } from "./sessions.ts";
 import { threadItems } from "./threads.ts";
 
 /** Small enough that a key hardly waits for a step. */
@@ -49,11 +52,19 @@ export class SearchFolder implements Folder {
     const { found, words } = this.#search;
     this.#wanted = limit;
     if (this.#needsMore && !this.#isRunning) screen.attempt(() => this.#run());
-    const order = new Map(found.keys().take(limit).map((thread, i) => [thread, i]));
+    const hits = found.values().take(limit).toArray();
+    const names = hits.flatMap(({ place, isInSession }) => isInSession ? [] : place);
+    const matchIn = (thread: string): Match => ({ id: found.get(thread)!.id, words });
+    const threads = new Map(
+      threadItems(screen, namedThreads(screen.journal, names), matchIn).map((item) => [item.key, item]),
+    );
+    const sessions = names.length < hits.length ? listSessions(screen.journal) : [];
     // In the order found, so that a late result never pushes in above the cursor.
-    const threads = namedThreads(screen.journal, [...order.keys()])
-      .sort((a, b) => order.get(a.thread)! - order.get(b.thread)!);
-    return threadItems(screen, threads, (thread) => ({ id: found.get(thread)!, words }));
+    return hits.flatMap(({ place, isInSession }) =>
+      isInSession
+        ? sessions.filter(({ id }) => id === place).map((session) => sessionItem(screen, session))
+        : threads.get(place) ?? []
+    );
   };
 
   #state(isEmpty: boolean): string {

@@ -39,7 +39,9 @@ together("a remote task", needs("sshd"), {
     const tail = machine.start(["tail", id, "--json"]);
     link.takeDown();
     await untilAway(machine);
-    assert.match(await machine.ok(["status", id]), /working, out of reach[^]*now: out of reach: .*box/);
+    const status = await machine.ok(["status", id]);
+    assert.match(status, /working, out of reach[^]*now: out of reach: .*box/);
+    assert.doesNotMatch(status, /Check the connection|ssh box true/, "hail is trying again itself");
     assert.match(await machine.ok(["tasks"]), /out of reach/);
     for (const path of globSync(`${far.path(KEPT_FOLDER)}{,/**}`)) {
       assert.equal(Deno.statSync(path).mode! & 0o077, 0, path);

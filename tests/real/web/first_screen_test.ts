@@ -136,6 +136,12 @@ Deno.test(
     await row(page, "Live", /-one.*Working/).waitFor();
     await row(page, "Earlier", "-two").click();
     await page.getByRole("log").getByText("It is not safe.").locator("em").waitFor();
+
+    await page.goto(new URL("#/threads", page.url()).href);
+    await page.getByRole("searchbox").fill("not safe");
+    await row(page, "Threads", /Session.*It is not safe.*-two/).click();
+    await page.getByRole("log").getByText("It is not safe.").waitFor();
+    assert.match(page.url(), /#\/sessions\//);
   },
 );
 

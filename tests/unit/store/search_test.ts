@@ -5,7 +5,11 @@ import * as fc from "fast-check";
 import { searchWords } from "../../../src/base/text/search_words.ts";
 import { Journal } from "../../../src/store/journal.ts";
 import { addMessage, masked } from "../../../src/store/messages.ts";
+import { appendEvent, maskedEvent } from "../../../src/store/events.ts";
+import { readSession, saveSession } from "../../../src/store/live_sessions.ts";
 import { eraseIndex } from "../../../src/store/search/index_file.ts";
+import { indexUpkeep } from "../../../src/store/search/index_upkeep.ts";
+import { MESSAGES } from "../../../src/store/search/sources.ts";
 import { ThreadSearch } from "../../../src/store/search/thread_search.ts";
 import { searchedText, withWordIndex } from "../../../src/store/search/word_index.ts";
 import { runs } from "../../support/fuzzing.ts";
@@ -151,7 +155,7 @@ Deno.test("the index loses no message that holds the words", async () => {
   const texts = await fc.sample(text, runs(100));
   say(machine, Object.fromEntries(texts.map((parts, i) => [`n${i}`, parts.join("")])));
   using journal = openJournal(machine);
-  const folded = texts.map((parts, i) => searchedText({ text: parts.join(""), thread: `n${i}` }));
+  const folded = texts.map((parts, i) => searchedText({ text: parts.join(""), place: `n${i}` }));
   for (const [i, parts] of texts.entries()) {
     const typed = parts.slice(i % 3, i % 3 + 1 + i % 4).join("");
     const words = searchWords(typed);
@@ -236,12 +240,12 @@ Deno.test("a batch whose index is erased at any moment of it is tried again, and
   const read = journal.get.bind(journal);
   for (const moment of [1, 2, 3, 4]) {
     let erased;
-    withWordIndex(journal, (index) => {
+    withWordIndex(journal, MESSAGES, (index) => {
       let reads = 0;
       journal.get = (...query) => {
         if (++reads === moment) {
           erased = eraseIndex(journal);
-          assert.equal(withWordIndex(journal, (next) => next.last), 0);
+          assert.equal(withWordIndex(journal, MESSAGES, (next) => next.last), 0);
         }
         return read(...query);
       };
@@ -271,3 +275,78 @@ for (const way of ["prune", "retention_days"]) {
     assert.deepEqual(filesHolding(machine, "anzibar"), []);
   });
 }
+
+function addSession(journal: Journal, id: string, events) {
+  const seen = journal.clock.now();
+  const names = {
+    name: "shop/claude",
+    program: "claude",
+    dir: "/shop",
+    thread: "live-shop",
+    title: "Fix the checkout",
+  };
+  saveSession(journal, {
+    id,
+    ...names,
+    state: "ended",
+    isShared: true,
+    started: seen,
+    seen,
+    instance: id,
+    cursor: 0,
+  });
+  journal.transaction(() =>
+    events.forEach((event) => appendEvent(journal, { session: id }, maskedEvent(event)))
+  );
+}
+
+Deno.test("what was said in a shared session is found among the threads, with a command that opens it there", async () => {
+  await using machine = new InProcessMachine();
+  using journal = openJournal(machine);
+  const id = "0a1b2c3d-0000-4000-8000-000000000001";
+  say(machine, { apart: "A loop, and then a retry" });
+  await found(machine, "loop");
+  addSession(journal, id, [
+    { kind: "prompt", text: "Mend the zanzibar gateway" },
+    { kind: "text", text: "The retry loop now takes a lock. token=swordfish99" },
+    ...Array.from(
+      { length: 1000 },
+      (_, i) => ({ kind: "tool_start", tool: "Bash", id: `${i}`, text: '{"command":"grep quince"}' }),
+    ),
+    { kind: "ending", isOk: true, text: "All done in c++" },
+  ]);
+  // The name has passed to a later conversation.
+  machine.clock.advance(60);
+  addSession(journal, "ffff0000-later", Array(1200).fill({ kind: "text", text: "Something else" }));
+  const sessions = async (...words: string[]) =>
+    (await machine.json(["search", ...words])).map(({ session, thread }) => session ?? thread);
+
+  const lines = (await machine.ok(["search", "retry", "loop"])).split("\n");
+  assert.match(lines[0], /^live:shop\/claude {2}Fix the checkout .* claude$/);
+  assert.deepEqual(lines.slice(1, 3), [
+    "  The retry loop now takes a lock. token=[redacted]",
+    "  hail attach 0a1b2c3d -n 1002",
+  ]);
+  assert.match(lines[3], /^apart/);
+  const opened = await machine.ok(lines[2].trim().split(" ").slice(1));
+  assert.match(opened.split("\n")[0], /The retry loop now takes a lock/);
+  for (const words of [["zanzibar"], ["++"], ["gateway", "--agent=claude"]]) {
+    assert.deepEqual(await sessions(...words), [id]);
+  }
+  for (
+    const words of [["quince"], ["swordfish99"], ["gateway", "--agent=codex"], ["gateway", "--since=30s"]]
+  ) {
+    assert.deepEqual(await sessions(...words), []);
+  }
+  assert.deepEqual(await sessions("something"), ["ffff0000-later"]);
+
+  addSession(journal, "eeee0000-upkeep", [{ kind: "text", text: "Persimmon" }]);
+  indexUpkeep(journal, assert.fail)();
+  assert.ok(filesHolding(machine, "persimmon").includes(".hail/search-index/first.db"));
+
+  saveSession(journal, { ...readSession(journal, id), isShared: false });
+  assert.deepEqual(await sessions("retry", "loop"), ["apart"]);
+  machine.clock.advance(3 * DAY);
+  await machine.ok(["prune", "--days=2"]);
+  assert.deepEqual([await sessions("zanzibar"), filesHolding(machine, "zanzibar")], [[], []]);
+});
