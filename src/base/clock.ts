@@ -7,3 +7,5 @@ export interface Clock {
   /** Differs after each start of the machine. Undefined where the system has none. It costs a process. */
   bootId(): string | undefined;
 }
+
+export const DAY_SECONDS = 86_400;

@@ -1,15 +1,14 @@
-import { hasWon, racerFacts } from "../calls/tasks/race.ts";
+import { hasWon, RACE_HEADINGS, racerFacts } from "../calls/tasks/race.ts";
 import { isActive, type Task } from "../store/tasks.ts";
 import { worktreesCalled } from "../store/worktrees.ts";
 import type { CliContext } from "./context.ts";
 import { columns } from "./listing.ts";
 
-const HEADINGS = ["task", "agent", "outcome", "check", "files", "lines", "time", "cost"] as const;
 const FIGURES = [4, 5, 6, 7];
 
 function rowOf({ journal, caller }: CliContext, task: Task): string[] {
   const facts = racerFacts(journal(), task, caller);
-  return HEADINGS.map((heading) => facts[heading] ?? "-");
+  return RACE_HEADINGS.map((heading) => facts[heading] ?? "-");
 }
 
 /** The commands name the one racer that has won, if only one has. */
@@ -25,6 +24,6 @@ function nextSteps({ journal }: CliContext, racers: readonly Task[]): string | u
 
 /** A line for each racer, and how to go on. */
 export function raceTable(cli: CliContext, racers: readonly Task[]): string {
-  const table = columns([[...HEADINGS], ...racers.map((task) => rowOf(cli, task))], FIGURES);
+  const table = columns([[...RACE_HEADINGS], ...racers.map((task) => rowOf(cli, task))], FIGURES);
   return [table, nextSteps(cli, racers)].filter(Boolean).join("\n\n");
 }

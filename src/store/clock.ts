@@ -1,16 +1,16 @@
 // The wall clock can be set to any time at any moment. The journal notices such a step by the machine's uptime,
 // moves the time limits that are still running along with it, and remembers it for those who judge a record's age.
 
+import { DAY_SECONDS } from "../base/clock.ts";
 import type { Journal } from "./journal.ts";
 import { lastMessageId } from "./messages.ts";
 import { readMetaJson, writeMeta } from "./meta.ts";
 
 /** Uptime comes in whole seconds, so a smaller difference between the two clocks is no step. */
 const SMALLEST_STEP_SECONDS = 3;
-const DAY = 86_400;
 const READING_LIFETIME_SECONDS = 3600;
 /** A machine that was off looks as if its clock had stepped forward. Up to this long, that is likelier. */
-const LONGEST_PAUSE_SECONDS = 7 * DAY;
+const LONGEST_PAUSE_SECONDS = 7 * DAY_SECONDS;
 const STEPS_KEPT = 100;
 
 interface Step {
@@ -64,7 +64,7 @@ function moveTimeLimits(journal: Journal, seconds: number, lastReading: number):
      WHERE status = 'active'`,
   ];
   for (const update of updates) {
-    journal.run(`UPDATE ${update}`, { by: seconds, dayBefore: lastReading - DAY });
+    journal.run(`UPDATE ${update}`, { by: seconds, dayBefore: lastReading - DAY_SECONDS });
   }
 }
 
@@ -105,7 +105,7 @@ export function cutoffForAge(journal: Journal, seconds: number): number {
   let [left, lowest, hasGoneBack] = [seconds, Infinity, false];
   for (const { from, to, hasRestarted } of recordOf(journal)!.steps) {
     const isPause = hasRestarted && !hasGoneBack && to > from && to - from <= LONGEST_PAUSE_SECONDS &&
-      seconds - left + time - to >= DAY;
+      seconds - left + time - to >= DAY_SECONDS;
     if (isPause) continue;
     if (time - to >= left) break;
     left -= Math.max(0, time - to);
@@ -134,7 +134,7 @@ export function messageClock(journal: Journal, window: number): MessageClock {
   for (const { from, to, lastMessage, hasRestarted } of recordOf(journal)!.steps) {
     age += at - to;
     // A step back is dated at the reading before it, and rows may have been written since.
-    if (age > window + DAY) break;
+    if (age > window + DAY_SECONDS) break;
     at = from;
     if (hasRestarted && to > from) continue;
     sql += ` + (id <= ${lastMessage}) * (${to - from})`;

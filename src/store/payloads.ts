@@ -16,7 +16,7 @@ import { isOnPage } from "./page_notices.ts";
 import { hasMessengerWork } from "./questions.ts";
 import { AWAITED_TASKS } from "./queue.ts";
 
-const WEEK = 7 * 86_400;
+export const PAYLOAD_SECONDS = 7 * 86_400;
 /** How long a payload may be without its row, which is committed after it. */
 const ORPHAN_SECONDS = 600;
 
@@ -96,7 +96,7 @@ function tidy(journal: Journal, write: () => void): boolean {
 export function expirePayloadIn(journal: Journal, payload: Payload, seconds: number): void {
   if (!hasPayload(journal, payload)) return;
   const sql = "UPDATE payloads SET kept_since = ? WHERE kind = :kind AND id = :id";
-  const expire = (): void => void journal.run(sql, payload, cutoffForAge(journal, WEEK) + seconds);
+  const expire = (): void => void journal.run(sql, payload, cutoffForAge(journal, PAYLOAD_SECONDS) + seconds);
   if (!tidy(journal, expire)) journal.defer(expire);
 }
 
@@ -150,7 +150,7 @@ export function reapPayloads(journal: Journal, before = -Infinity, spared: reado
     }
   }
   if (paths.size === 0) return;
-  const cutoff = Math.max(before, cutoffForAge(journal, WEEK));
+  const cutoff = Math.max(before, cutoffForAge(journal, PAYLOAD_SECONDS));
   const remove = (payload: Payload): void =>
     removeIfPresent(payloadPath(journal, payload), { recursive: true });
   const spent = spentPayloads(journal, cutoff, spared);

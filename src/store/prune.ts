@@ -1,3 +1,4 @@
+import { DAY_SECONDS } from "../base/clock.ts";
 import { removeIfPresent, statOrNothing } from "../base/files.ts";
 import { type Actor, audit, HAIL_ITSELF } from "./audit.ts";
 import type { Journal } from "./journal.ts";
@@ -7,7 +8,6 @@ import { pruneDecisions } from "./questions.ts";
 import { AWAITED_TASKS } from "./queue.ts";
 import { rebuild } from "./rebuild.ts";
 import { eraseIndex } from "./search/index_file.ts";
-import { DAY } from "./spending.ts";
 import { UNCOLLECTED_SECONDS, UNCOLLECTED_TASKS } from "./task_notices.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
@@ -45,7 +45,7 @@ function dropUnusedContext(journal: Journal): void {
 export function sparedTasks(journal: Journal, days: number): string[] {
   const now = journal.clock.now();
   const sql = `${UNCOLLECTED_TASKS} AND updated < ? AND updated > ? ORDER BY updated`;
-  return journal.column(sql, now - days * DAY, now - UNCOLLECTED_SECONDS);
+  return journal.column(sql, now - days * DAY_SECONDS, now - UNCOLLECTED_SECONDS);
 }
 
 /**
@@ -58,7 +58,7 @@ export async function prune(
   by: Actor,
   spared = sparedTasks(journal, days),
 ): Promise<number> {
-  const before = journal.clock.now() - days * DAY;
+  const before = journal.clock.now() - days * DAY_SECONDS;
   const changesBefore = journal.changes();
   journal.run(
     `DELETE FROM tasks WHERE updated < ? AND has_ended AND id NOT IN (${AWAITED_TASKS})

@@ -1,5 +1,6 @@
 // What calls have used: their number for the rates and caps, and their time, tokens and cost.
 
+import { DAY_SECONDS } from "../base/clock.ts";
 import { refusal } from "../base/errors.ts";
 import { PERSON } from "../config/names.ts";
 import { LONGEST_WAIT } from "./calls.ts";
@@ -7,7 +8,6 @@ import { messageClock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
 
 export const MINUTE = 60;
-export const DAY = 86_400;
 
 /** The agent's recent cost is the highest of so many calls. */
 const RECENT_CALLS = 10;
@@ -49,9 +49,9 @@ export function waitForRoom(
 
 /** The asks that count against `max_calls_per_day`. */
 export function callsInLastDay(journal: Journal, agent: string): number {
-  const { time, written, earliest } = messageClock(journal, DAY);
+  const { time, written, earliest } = messageClock(journal, DAY_SECONDS);
   const sql = `SELECT count(*) FROM messages
-    WHERE kind = 'ask' AND recipient = :agent AND ts > :earliest AND ${written} > :time - ${DAY}`;
+    WHERE kind = 'ask' AND recipient = :agent AND ts > :earliest AND ${written} > :time - ${DAY_SECONDS}`;
   return journal.value(sql, { agent, earliest, time })!;
 }
 
@@ -62,7 +62,7 @@ interface Spending {
 }
 
 export function spendingOf(journal: Journal, agent: string): Spending {
-  const { time, written, earliest } = messageClock(journal, DAY + LONGEST_WAIT);
+  const { time, written, earliest } = messageClock(journal, DAY_SECONDS + LONGEST_WAIT);
   const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = :agent";
   const costs = `SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS}`;
   const recent = Math.max(0, ...journal.column<number>(costs, { agent }));
@@ -71,7 +71,7 @@ export function spendingOf(journal: Journal, agent: string): Spending {
     `SELECT ${written} + waited AS started, cost, outcome = 'answered' AND seconds IS NOT NULL AS isAnswered
     ${asks} AND ts > :earliest AND started > :since AND state = 'ended' AND has_started
     AND outcome != 'not_started' ORDER BY started DESC`;
-  const values = { agent, time, earliest, since: time - DAY };
+  const values = { agent, time, earliest, since: time - DAY_SECONDS };
   const calls = journal.all<{ started: number; cost?: number; isAnswered: boolean }>(sql, values);
   const latest = calls.find(({ isAnswered }) => isAnswered);
   return {

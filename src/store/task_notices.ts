@@ -2,6 +2,7 @@
 
 import { PERSON } from "../config/names.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
+import { PAYLOAD_SECONDS } from "./payloads.ts";
 
 export function oweNotice(journal: Journal, task: string): void {
   journal.run("UPDATE tasks SET owes_notice = 1 WHERE id = ?", task);
@@ -21,7 +22,7 @@ const IS_UNREAD = `EXISTS (
   WHERE task = tasks.id AND unread IS NOT NULL)`;
 
 /** For how long a result waits to be collected. Its exact text lasts no longer. */
-export const UNCOLLECTED_SECONDS = 7 * 86_400;
+export const UNCOLLECTED_SECONDS = PAYLOAD_SECONDS;
 
 /** The tasks with a reply that nobody has collected or read. */
 export const UNCOLLECTED_TASKS = `SELECT id FROM tasks WHERE has_ended AND is_unseen

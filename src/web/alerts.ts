@@ -1,5 +1,6 @@
 // What the phones are to be rung for, and in which words.
 
+import { DAY_SECONDS } from "../base/clock.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { type PendingDecision, whatWaits } from "../decisions/approvals/waiting.ts";
@@ -14,7 +15,6 @@ import { readTask } from "../store/tasks.ts";
 import type { PushedAlert } from "./push_wire.ts";
 
 /** For how long a notice is worth a push, and the longest that a push waits for a phone that is off. */
-const DAY_SECONDS = 86_400;
 /** In characters. At 4 bytes each, they leave a push far below its limit. */
 const LONGEST = { title: 100, body: 400 };
 

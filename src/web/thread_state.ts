@@ -5,7 +5,7 @@ import { statOrNothing } from "../base/files.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { type Choices, projectOf } from "../calls/follow_up.ts";
 import { canRetry } from "../calls/recap/read_recap.ts";
-import { racerFacts } from "../calls/tasks/race.ts";
+import { RACE_HEADINGS, racerFacts } from "../calls/tasks/race.ts";
 import { waitLine } from "../calls/tasks/waits.ts";
 import { targetOf } from "../calls/workspace/worktree_life.ts";
 import { userHome } from "../config/environment.ts";
@@ -27,7 +27,6 @@ import { shownFolder } from "./transcript.ts";
 
 /** How many of the thread's last calls are looked at for a task that can be retried. */
 const RETRYABLE_CALLS = 20;
-const RACE_HEADINGS = ["agent", "outcome", "check", "files", "lines", "time", "cost"] as const;
 
 const REQUEST_WORDS = {
   awaiting: "waits for your approval.",
@@ -95,7 +94,9 @@ function raceTable(journal: Journal, race: string): RaceTable {
     const racer = racerFacts(journal, task, PERSON);
     return task.retriedAs ? { ...racer, outcome: `${racer.outcome}, retried` } : racer;
   });
-  const headings = RACE_HEADINGS.filter((heading) => facts.some((racer) => racer[heading] !== undefined));
+  const headings = RACE_HEADINGS.filter((heading) =>
+    heading !== "task" && facts.some((racer) => racer[heading] !== undefined)
+  );
   const cellsOf = (i: number): string[] => headings.map((heading) => facts[i]![heading] ?? "-");
   return { headings, racers: tasks.map(({ thread }, i) => ({ thread, cells: cellsOf(i) })) };
 }

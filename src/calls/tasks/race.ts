@@ -89,12 +89,14 @@ export function isLost(racers: readonly Task[]): boolean {
   return !racers.some((task) => isActive(task) || hasWon(task));
 }
 
+export const RACE_HEADINGS = ["task", "agent", "outcome", "check", "files", "lines", "time", "cost"] as const;
+
 /** The cells of a racer's row in the race's table. One that is not known is absent. */
 export function racerFacts(
   journal: Journal,
   task: Task,
   caller: string,
-): Partial<Record<"task" | "agent" | "outcome" | "check" | "files" | "lines" | "time" | "cost", string>> {
+): Partial<Record<typeof RACE_HEADINGS[number], string>> {
   const { id, agent, status, outcome, check, changes } = task;
   const { seconds, cost } = taskOverview(journal, task, caller);
   return {

@@ -2,6 +2,7 @@
 
 import { orAfter, until } from "../../base/async.ts";
 import type { Changes } from "../../base/changes.ts";
+import { DAY_SECONDS } from "../../base/clock.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { shellCommand, shellPath, shellQuote } from "../../base/text/shell_quote.ts";
@@ -10,7 +11,6 @@ import type { Services } from "../../core/services.ts";
 import { readAsk, type RecordedAsk } from "../../store/asks.ts";
 import { orderToEnd } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
-import { DAY } from "../../store/spending.ts";
 import {
   addWorktree,
   branchOf,
@@ -85,7 +85,7 @@ export async function sweepWorktrees(
   choose: (idle: Worktree[]) => Worktree[] = (idle) => idle,
 ): Promise<void> {
   const journal = services.journal();
-  for (const worktree of choose(idleWorktrees(journal, journal.clock.now() - days * DAY))) {
+  for (const worktree of choose(idleWorktrees(journal, journal.clock.now() - days * DAY_SECONDS))) {
     const run = { failure: `the old worktree ${worktree.name} was not removed`, signal };
     await holding(journal, worktree.name, async () => {
       if (openCallsIn(journal, worktree).length === 0) await tidyWorktree(worktree, "all", run, services);

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { DAY_SECONDS } from "../../../src/base/clock.ts";
 import { readRecap } from "../../../src/calls/recap/read_recap.ts";
 import { createQuestion, requestOf } from "../../../src/decisions/open_question.ts";
 import { markStarted } from "../../../src/store/calls.ts";
@@ -12,7 +13,7 @@ import { ensureThread } from "../../../src/store/messages.ts";
 import { expirePayloadIn, hasPayload, recordPayload, writePayload } from "../../../src/store/payloads.ts";
 import { reap } from "../../../src/store/reap.ts";
 import { closeQuestion } from "../../../src/store/settle.ts";
-import { callsInLastDay, DAY, spendingOf, waitForRoom } from "../../../src/store/spending.ts";
+import { callsInLastDay, spendingOf, waitForRoom } from "../../../src/store/spending.ts";
 import { readLatestTasks } from "../../../src/store/tasks.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 
@@ -49,7 +50,7 @@ Deno.test("a process that looks at the guards all night keeps no new statement f
   using journal = openJournal(machine);
   const look = (): void => {
     machine.clock.advance(1);
-    assert.ok(waitForRoom(journal, 1, DAY, { to: "fake" }, 1)! > 0);
+    assert.ok(waitForRoom(journal, 1, DAY_SECONDS, { to: "fake" }, 1)! > 0);
     assert.equal(callsInLastDay(journal, "fake"), 1);
     assert.equal(spendingOf(journal, "fake").ended.length, 1);
     assert.equal(markStarted(journal, 1), false);
@@ -95,7 +96,7 @@ Deno.test("a message that is posted after its question was pruned is no fault", 
   assert.equal(questionAt(journal, "telegram", first), key.question);
 
   closeQuestion(journal, key.question, { status: "canceled", reason: "it was cancelled" });
-  machine.clock.advance(2 * DAY);
+  machine.clock.advance(2 * DAY_SECONDS);
   await machine.ok(["prune", "--days", "1"]);
   recordPost(journal, key, second, true);
   assert.equal(questionAt(journal, "telegram", second), undefined);
