@@ -1,17 +1,9 @@
 // A patch as one part for each file. A patch that was cut short is shown as far as it goes.
 
 import { visibleText } from "../base/text/quoting.ts";
+import { unquoted } from "../calls/workspace/change_watch.ts";
 import type { DiffPart } from "./text_wire.ts";
 
-const GIT_ESCAPES: Readonly<Record<string, string>> = {
-  a: "\x07",
-  b: "\b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-};
 /** A file whose lines hail has left out has no `--git` in its heading. */
 const FILE_START = /(?<=\n)(?=diff (?:--git |"?a\/))/;
 /** The lines before a file's first hunk that tell a reader nothing. */
@@ -32,33 +24,26 @@ export function linesOf(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }
 
-/** git quotes an odd name as C does, with its bytes in octal. */
-function unquoted(name: string): string {
-  if (!name.startsWith('"')) return name.replace(/\t.*/, "");
-  return name.slice(1, -1).replace(
-    /((?:\\[0-7]{3})+)|\\(.)/g,
-    (_, octal?: string, letter?: string) =>
-      octal
-        ? new TextDecoder().decode(Uint8Array.from(octal.slice(1).split("\\"), (byte) => parseInt(byte, 8)))
-        : GIT_ESCAPES[letter!] ?? letter!,
-  );
+/** In a patch, a tab follows a name that has a space. */
+function nameIn(text: string): string {
+  return unquoted(text.replace(/\t.*/, ""));
 }
 
 function pathIn(head: readonly string[]): string {
   const after = (start: string): string | undefined =>
     head.find((line) => line.startsWith(start) && line !== `${start}/dev/null`)?.slice(start.length);
   const moved = after("rename to ") ?? after("copy to ");
-  if (moved) return unquoted(moved);
+  if (moved) return nameIn(moved);
   // Without a rename, the first line has the same name twice.
   const both = after("diff --git ") ?? after("diff ") ?? "";
-  return unquoted(after("+++ ") ?? after("--- ") ?? both.slice((both.length + 1) / 2)).replace(/^[ab]\//, "");
+  return nameIn(after("+++ ") ?? after("--- ") ?? both.slice((both.length + 1) / 2)).replace(/^[ab]\//, "");
 }
 
 function noteOf(line: string): string {
   return line.replace(/^(new|deleted) file mode 100644$/, "$1").replace(/^Binary files .*/, "binary")
     .replace(
       /^(rename|copy) from (.*)/,
-      (_, how, name) => `${how === "copy" ? "copied" : "renamed"} from ${unquoted(name)}`,
+      (_, how, name) => `${how === "copy" ? "copied" : "renamed"} from ${nameIn(name)}`,
     );
 }
 
