@@ -96,12 +96,13 @@ stat_candidates() {
   sed -n "s,^[^D]$tab\([^\"][^$tab]*\).*,./\1,p" "$own/candidates" | tr '\n' '\0' | xargs -0 stat "$@"
 }
 
-# Brings the index up to date with the files, of which it reads at most $1, with $2 bytes. Prints the tree.
+# Brings the index up to date with the files, of which it reads at most $1, with $2 bytes, and no untracked one of over
+# $3. Prints the tree.
 look() {
   list_candidates >"$own/candidates" || return
   if [ -s "$own/candidates" ]; then
     stat_candidates >"$own/stats"
-    awk -F "$tab" -v largest=$largest_read -v files="$1" -v bytes="$2" '
+    awk -F "$tab" -v largest=$largest_read -v files="$1" -v bytes="$2" -v largest_new="$3" '
       function id(digits, filler) {
         while (length(digits) < width) digits = filler digits
         return substr(digits, length(digits) - width + 1)
@@ -117,7 +118,7 @@ look() {
       seen[name]++ { next }
       $1 == "D" || $1 == "S" && !(name in size) { print "0 " id("", "0") "\t" name; next }
       sub(/\/$/, "", name) || sub(/\/"$/, "\"", name) { print "160000 " id("", "f") "\t" name; next }
-      !(name in size) || $1 != "S" && size[name] <= largest && size[name] <= bytes && files-- > 0 {
+      !(name in size) || $1 != "S" && size[name] <= ($1 == "A" ? largest_new : largest) && size[name] <= bytes && files-- > 0 {
         if (name in size) bytes -= size[name]
         print name >(own "/read")
         next
@@ -152,7 +153,7 @@ in_nested() {
 }
 
 before() {
-  make_own_repository && look 500 16777216 >"$own/tree" || return
+  make_own_repository && look 500 16777216 1048576 >"$own/tree" || return
   log=$git_folder/logs/HEAD
   if [ -f "$log" ]; then wc -l <"$log"; else echo 0; fi >"$own/log_length"
   own_git ls-files --stage | awk -F "$tab" '
@@ -191,7 +192,7 @@ compare() {
 }
 
 after() {
-  read -r old <"$own/tree" && new=$(look 2000 67108864) || return
+  read -r old <"$own/tree" && new=$(look 2000 67108864 $largest_read) || return
   [ "$old" = "$new" ] || set_aside_uncertain || return
   echo "$new" >"$own/new_tree"
   list_commits_elsewhere >"$own/commits"
