@@ -73,6 +73,8 @@ export class Uplink {
       const dialogs = this.#terminal.dialogsOf(this.session);
       this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => this.#described(dialogs));
     }
+    const { toolsSince } = this.session.conversation;
+    this.#update("toolsSince", String(toolsSince), () => toolsSince);
     this.#update("status", this.#status());
     if (this.session.prompts.isHandingOver) return;
     for (const request of this.#unconfirmed.splice(0)) this.link.send({ verdict: "taken", request });

@@ -7,6 +7,7 @@ import { isRequestMode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
+import { waiterOf } from "../core/waiter.ts";
 import { startDaemon } from "../ipc/start.ts";
 import { addCall, type ContextRef, type NewCall } from "../store/asks.ts";
 import { audit, type Subject } from "../store/audit.ts";
@@ -148,6 +149,7 @@ function record(
     hasSchema: plan.request.schema !== undefined,
     runsIn: runsIn(agent),
     isSteerable: canBeSteered(agent),
+    waiter: kind === "ask" ? waiterOf(services) : undefined,
   });
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;

@@ -42,7 +42,9 @@ export function permissionsOf(
   let loaded: Promise<CallPrompts> | undefined;
   const prompts = (): Promise<CallPrompts> =>
     loaded ??= Promise.all([import("../decisions/call_prompts.ts"), openTerminal?.()])
-      .then(([{ CallPrompts }, terminal]) => new CallPrompts({ ...prompter, terminal }, services));
+      .then(([{ CallPrompts }, terminal]) =>
+        new CallPrompts({ ...prompter, terminal }, { ...services, isForAgent: true })
+      );
   return {
     edits,
     ask: async (prompt, signal) => await (await prompts()).permission(prompt, signal),

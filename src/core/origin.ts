@@ -165,11 +165,14 @@ export function callerOf({ environment, face }: Pick<Services, "environment" | "
   return agentInEnvironment(environment.variables) ?? (isServer(face) ? UNKNOWN_AGENT : PERSON);
 }
 
+export function hasCallVariables({ HAIL_MODE, HAIL_THREAD = "" }: Variables): boolean {
+  return HAIL_MODE === "advice" || HAIL_MODE === "action" || isThreadId(HAIL_THREAD);
+}
+
 /** Whether the caller works for a call of hail's, and is not the person's own session of an agent. */
 export function isStartedByHail(services: CallerServices): boolean {
-  const { HAIL_MODE, HAIL_THREAD = "" } = services.environment.variables;
   // A gateway has none of the call's variables.
-  return HAIL_MODE === "advice" || HAIL_MODE === "action" || isThreadId(HAIL_THREAD) ||
+  return hasCallVariables(services.environment.variables) ||
     runningAsksTo(services.journal(), callerOf(services)).some(({ runsIn }) => runsIn !== "child");
 }
 

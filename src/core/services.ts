@@ -24,6 +24,10 @@ export interface Services {
   /** Opens the journal on first use. */
   readonly journal: () => Journal;
   readonly face: Face;
+  /** The caller's conversation, where its request names one. */
+  readonly conversation?: string;
+  /** True for what a call's agent asks through this process. The caller may not be waiting for that call. */
+  readonly isForAgent?: boolean;
   /** Absent where no live session or mission may be reached, as behind a pinned key. */
   readonly extensions?: Extensions;
   /** Tells the caller of something that did not stop the work. */

@@ -4,6 +4,7 @@ import type { ChannelPolicy, Transport } from "../config/human.ts";
 import { isName, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { identify } from "../core/origin.ts";
 import type { HumanServices } from "../core/services.ts";
+import { waiterOf } from "../core/waiter.ts";
 import { markWaiting } from "../runner/wait_marks.ts";
 import type { Subject } from "../store/audit.ts";
 import { followClock } from "../store/clock.ts";
@@ -18,6 +19,7 @@ import type { QuestionOrigin, QuestionRequest } from "../store/question_request.
 import { type Asker, attachQuestion, forgetAsker, readQuestion } from "../store/questions.ts";
 import { ASKER_GONE, closeQuestion } from "../store/settle.ts";
 import { isStopped } from "../store/threads.ts";
+import { setWaiter, type Waiter } from "../store/waiters.ts";
 import { addressesFor } from "./addresses.ts";
 import { checkChannel } from "./channel.ts";
 import { labelInContext, reportToHerdr } from "./herdr.ts";
@@ -104,13 +106,14 @@ interface NewQuestion extends Pick<QuestionDraft, "uploads" | "decision" | "subj
   readonly request: QuestionRequest;
   readonly forChats: Content;
   readonly asker: Asker;
+  readonly waiter?: Waiter;
   /** For a question that no process here holds: how long it stands. Without it, this process is its holder. */
   readonly seconds?: number;
 }
 
 /** Records a question, unless its id is there already. Throws `refused` in a stopped thread. */
 export function createQuestion(journal: Journal, question: NewQuestion): void {
-  const { id, request, uploads, forChats, asker, decision, subject, seconds } = question;
+  const { id, request, uploads, forChats, asker, waiter, decision, subject, seconds } = question;
   // A notice may still tell of what became of a stopped thread's work.
   if (request.kind === "question" && isStopped(journal, asker.thread)) {
     throw new HailError(
@@ -138,6 +141,7 @@ export function createQuestion(journal: Journal, question: NewQuestion): void {
       }
     }
     attachQuestion(journal, decision ?? id, { ...asker, id, request: shown });
+    if (waiter) setWaiter(journal, id, waiter);
     recordPayload(journal, { kind: "question", id }, decision);
     if (!question.isRepeat) {
       addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
@@ -198,7 +202,7 @@ export async function openQuestion(
   const relay = opening &&
     new (await import("./relay/client.ts")).Relay(request.relayHost!, opening, services);
   const journal = services.journal();
-  createQuestion(journal, question);
+  createQuestion(journal, { ...question, waiter: waiterOf(services) });
   if (
     request.kind === "notice" && !request.transports.includes("page") &&
     hidesSomething(forChats, { ...request, uploads })

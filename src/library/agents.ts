@@ -12,6 +12,7 @@ import type { Variables } from "../config/environment.ts";
 import { givenOptions } from "../config/profiles.ts";
 import { untilUpgraded } from "../core/open_journal.ts";
 import { callerOf } from "../core/origin.ts";
+import { recordWait } from "../core/waiter.ts";
 import type { Services } from "../core/services.ts";
 import { ASK, checkArguments, COMMON, COUNCIL, SEND } from "./options.ts";
 import { withServices } from "./services.ts";
@@ -102,6 +103,7 @@ export function wait(
   checkArguments({ id: z.string(), options: COMMON }, { id, options });
   return withServices(variables, "read", options, async (services, signal) => {
     const [journal, caller] = [await untilUpgraded(services, signal), callerOf(services)];
+    recordWait(id, services);
     const task = await whileDispatching(services, () => waitForTask(journal, id, signal));
     const { status, outcome, warnings, result, error, isMasked, isJson } = withExactResult(
       journal,

@@ -72,6 +72,16 @@ export interface SessionDriver {
   stop(): void;
   /** hail has let go of the session. The program goes on, and its driver may join it again, unless another has. */
   close(isReplaced?: boolean): void;
+  /**
+   * Whether the id is that of this conversation or of a subagent's. It is for a program whose tools do not run under the
+   * session's process, and are told the id instead.
+   */
+  hasConversation?(id: string): boolean;
+  /**
+   * For a process that can have other conversations at work: the earliest time, in Unix seconds, at which a tool that now
+   * runs in this one may have started. Infinite while none runs.
+   */
+  readonly toolsSince?: number;
   /** Who has the page open, for a program that can show it. */
   showPhones?(phones: readonly Phone[]): void;
 }

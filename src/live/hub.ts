@@ -13,12 +13,11 @@ import {
   saveSession,
 } from "../store/live_sessions.ts";
 import { checkMessage } from "../store/messages.ts";
-import { sessionsAskingPerson } from "./asking_sessions.ts";
 import type { FoundSession, Phone, SessionDriver, SessionHost, SessionReports } from "./driver.ts";
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
 import { freeName, sharingName, threadOf } from "./names.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
-import { rejectTurnsApprovals } from "./stopped_approvals.ts";
+import { SessionWaits } from "./session_waits.ts";
 import { firstTitle } from "./transcript.ts";
 
 const MOST_SESSIONS = 256;
@@ -56,11 +55,13 @@ export class LiveHub implements SessionHost, SessionControls {
   readonly #listeners = new Set<(news: News) => void>();
   readonly #withdrawals = new Set<Promise<void>>();
   readonly #host: LinkHost;
+  readonly #waits: SessionWaits;
   #phones: readonly Phone[] = [];
   #isClosed = false;
 
   constructor(readonly services: Omit<Services, "config">, readonly settings: HubSettings) {
     this.journal = services.journal();
+    this.#waits = new SessionWaits(this.journal, this.#links);
     this.#host = {
       journal: this.journal,
       services,
@@ -110,7 +111,7 @@ export class LiveHub implements SessionHost, SessionControls {
     if (!link) return;
     link.driver.stop();
     try {
-      rejectTurnsApprovals(link);
+      this.#waits.rejectApprovals(link);
     } catch (error) {
       this.services.warn(`the approvals of a stopped turn are still open: ${messageOf(error)}`);
     }
@@ -194,7 +195,9 @@ export class LiveHub implements SessionHost, SessionControls {
       cursor: earlier?.cursor ?? found.since,
     };
     saveSession(this.journal, session);
-    const link = new Link(session, status, driver, this.#host);
+    // What the program asked in the conversation that it has left is not this one's.
+    const restedAt = earlier || !last ? 0 : last.seen;
+    const link = new Link(session, status, restedAt, driver, this.#host);
     this.#links.set(id, link);
     if (isNamed) this.#named.add(link);
     this.#host.tell(id, "state");
@@ -207,10 +210,9 @@ export class LiveHub implements SessionHost, SessionControls {
 
   /** Takes in what no driver reports: the settings, questions through hail's tools, and programs that have gone. */
   tick(): void {
-    const links = [...this.#links.values()];
-    const asking = sessionsAskingPerson(this.journal, links.filter(({ isWorking }) => isWorking));
-    for (const link of links) {
-      link.setQuestions(asking.get(link));
+    const waits = this.#waits.find();
+    for (const link of [...this.#links.values()]) {
+      link.setQuestions(waits.get(link)?.flatMap(({ question }) => question ?? []) ?? []);
       const { choice, dir, isShared } = link.session;
       if (choice || this.#named.has(link) || !this.#links.has(link.session.id)) continue;
       if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);

@@ -16,7 +16,6 @@ import { firstTitle, sessionTitle, transcribed } from "./transcript.ts";
 const CATCH_UP_LIMIT_MS = 12_000;
 const DRAFT_UNITS = 100_000;
 const EXACT_MESSAGES = 16;
-const HAIL_CALL = /^\S*hail_\w+ |\bhail human (?:ask|wait)\b/;
 
 export type NewsKind = "state" | "entries" | "draft";
 
@@ -35,13 +34,11 @@ export class Link implements SessionReports {
   readonly prompts: Prompts = new Prompts(this);
   /** The last messages as they were said, by `seq`, for an asker. The journal's are masked. */
   readonly exactWords = new Map<number, string>();
-  /** In Unix seconds, or 0 if no turn has ended since the session joined. */
-  lastTurnEnded = 0;
   readonly #dialogs: Dialogs;
   readonly #mirror: SessionMirror;
-  /** The ids of the tool calls under way that name hail. */
-  readonly #hailCalls = new Set<string>();
   #status: SessionStatus;
+  /** The last time at which its program is known to have been between turns, in Unix seconds. */
+  #restedAt: number;
   #openDialogs = 0;
   #questions?: readonly string[];
   #hasBegun = false;
@@ -52,14 +49,17 @@ export class Link implements SessionReports {
   /** By `performance.now`. */
   #catchUpEnds = Infinity;
 
+  /** `restedAt` counts for a session that joins in mid-turn. */
   constructor(
     public session: LiveSession,
     status: SessionStatus,
+    restedAt: number,
     readonly driver: SessionDriver,
     readonly host: LinkHost,
   ) {
     this.journal = host.journal;
     this.#status = status;
+    this.#restedAt = this.isWorking ? restedAt : session.seen;
     this.#dialogs = new Dialogs(session, host.services);
     this.#mirror = new SessionMirror(host.journal, session);
   }
@@ -89,8 +89,9 @@ export class Link implements SessionReports {
     return this.#questions !== undefined;
   }
 
-  get isUsingHail(): boolean {
-    return this.#hailCalls.size > 0;
+  /** Whether a wait that began at `time` can be the running turn's. */
+  isOfThisTurn(time: number): boolean {
+    return this.isWorking && time >= Math.max(this.#restedAt, this.driver.toolsSince ?? 0);
   }
 
   get exactDraft(): string {
@@ -147,7 +148,6 @@ export class Link implements SessionReports {
       : "";
     if (!isShared) {
       this.#setDraft("");
-      this.#hailCalls.clear();
       this.prompts.loseSight();
       this.#mirror.forgetPast();
       this.#dialogs.withdrawAll("its session is no longer shared");
@@ -163,9 +163,9 @@ export class Link implements SessionReports {
     }
   }
 
-  /** The ids of the open questions that the agent has put through hail's own tools, if there are any. */
-  setQuestions(questions: readonly string[] | undefined): void {
-    this.#questions = questions;
+  /** The ids of the open questions on which the agent waits, through hail's own tools. */
+  setQuestions(questions: readonly string[]): void {
+    this.#questions = questions.length > 0 ? [...new Set(questions)] : undefined;
     this.#showState();
   }
 
@@ -178,9 +178,8 @@ export class Link implements SessionReports {
     const wasWorking = this.isWorking;
     this.#status = status;
     if (!this.isWorking) {
-      if (wasWorking) this.lastTurnEnded = this.journal.clock.now();
+      if (wasWorking) this.#restedAt = this.journal.clock.now();
       this.#questions = undefined;
-      this.#hailCalls.clear();
       this.#setDraft("");
     }
     this.#showState();
@@ -211,10 +210,6 @@ export class Link implements SessionReports {
 
   #noteStored(event: Event, seq: number): void {
     if (event.kind === "prompt") this.prompts.arrived(event);
-    if (event.kind === "tool_start" && HAIL_CALL.test(`${event.tool} ${event.text}`)) {
-      this.#hailCalls.add(event.id);
-    }
-    if (event.kind === "tool_end") this.#hailCalls.delete(event.id);
     if (event.kind !== "text" && event.kind !== "ending") return;
     this.#setDraft("");
     if (event.kind === "text" || event.isOk) this.exactWords.set(seq, event.text);

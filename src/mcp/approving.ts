@@ -11,6 +11,7 @@ import { waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { actorOf } from "../core/origin.ts";
+import { recordWait } from "../core/waiter.ts";
 import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../store/approvals.ts";
 import { hasHolder, isOpen } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
@@ -68,6 +69,7 @@ export async function waitForApproval(
   if (isOpen(approval)) return approvalResult(approval, journal);
   if (approval.task === undefined) throw whyEnded(approval);
   watch(journal, { task: approval.task });
+  if (waitFor === "result") recordWait(approval.task, services);
   const task = await waitForTask(
     journal,
     approval.task,

@@ -8,6 +8,7 @@ import {
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
 import { HailError } from "../base/errors.ts";
+import { stringAt } from "../base/text/json.ts";
 import { checkAccess } from "../calls/access.ts";
 import type { Services } from "../core/services.ts";
 import { VERSION } from "../runner/self.ts";
@@ -100,12 +101,14 @@ async function callTool(
       warnings.push(message);
       base.warn(message);
     };
+    // Codex says with each request which of its threads is calling.
+    const conversation = stringAt(context.mcpReq._meta, "threadId");
     return await work({
       ...host,
       signal,
       watch,
       client: clientOf(server, context),
-      services: { ...base, warn },
+      services: { ...base, warn, conversation },
     });
   };
   const result = await withCancelAndProgress(context, host, run).catch(errorResult);

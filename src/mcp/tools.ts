@@ -24,6 +24,7 @@ import { threadWithSteps, workLines } from "../calls/watching/thread_steps.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { actorOf, callerOf } from "../core/origin.ts";
+import { recordWait } from "../core/waiter.ts";
 import { withdrawQuestion } from "../decisions/answering.ts";
 import { canBeAsked, listSessions } from "../live/sessions.ts";
 import { isApprovalId, lookAtApproval, rejectApproval } from "../store/approvals.ts";
@@ -219,6 +220,7 @@ export const TOOLS = listOf({
     input: { task, offset },
     async run({ task: given, offset }, context) {
       const task = wholeTaskId(given, context);
+      recordWait(task, context.services);
       if (isQuestionId(task)) return await waitForQuestion(task, context);
       if (isApprovalId(task)) return await waitForApproval(task, context, { offset });
       const { services, signal } = context;

@@ -1,6 +1,6 @@
 import { rethrowIfDropped } from "../base/errors.ts";
 
-/** The ids of the processes above this one, or above `start`. Undefined where `ps` cannot say, as on Windows. */
+/** The ids of the processes above this one, or above `start`, the nearest first. Undefined where `ps` cannot say, as on Windows. */
 export function ancestorProcesses(start = Deno.pid): ReadonlySet<number> | undefined {
   try {
     const args = ["-A", "-o", "pid=", "-o", "ppid="];

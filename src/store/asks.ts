@@ -3,6 +3,7 @@
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { type CallOutcome, type CallState, hasAgentFailed } from "./calls.ts";
 import type { Journal } from "./journal.ts";
+import type { Waiter } from "./waiters.ts";
 
 /** A text, image or PDF that was kept with an ask. A text without a name is the ask's own long message. */
 export interface ContextRef {
@@ -40,6 +41,7 @@ export interface NewCall {
   /** The ask of the call whose request it tries again. */
   readonly earlierTry?: number;
   readonly runsIn: RunsIn;
+  readonly waiter?: Waiter;
 }
 
 /** This process is the holder of a call that is not refused. */
@@ -47,10 +49,10 @@ export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
       folder, worktree, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema,
-      work_tree, earlier_try)
+      work_tree, waiter, earlier_try)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
       :isMirrored, :audit, :lease, :host, :folder, :worktree, :project, :folderProject, :choices, :context, :runsIn,
-      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0), :workTree,
+      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0), :workTree, :waiter,
       (SELECT ask FROM calls WHERE ask = :earlierTry))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }

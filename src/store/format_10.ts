@@ -91,4 +91,12 @@ export const FORMAT_10: readonly Step[] = [
   CREATE INDEX said_in_sessions ON events (seq) WHERE session IS NOT NULL AND kind IN ('prompt', 'text', 'ending');
   `,
   },
+  {
+    name: "who waits for a decision, a call or a task",
+    sql: `
+  ALTER TABLE decisions ADD COLUMN waiter TEXT; -- JSON: a process, and the conversation that it serves
+  ALTER TABLE calls ADD COLUMN waiter TEXT;
+  ALTER TABLE tasks ADD COLUMN waiter TEXT;
+  `,
+  },
 ];

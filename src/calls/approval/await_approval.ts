@@ -3,6 +3,7 @@ import { HailError, messageOf } from "../../base/errors.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
+import { recordWait } from "../../core/waiter.ts";
 import { answer, NO, YES } from "../../decisions/answering.ts";
 import { askForApproval } from "../../decisions/approvals/approval_question.ts";
 import { phoneIsDue } from "../../decisions/follow_presence.ts";
@@ -142,7 +143,7 @@ export async function runIfApproved<T>(
   let problem: string | undefined;
   try {
     // Before any wait, so that a second request to this process finds the approval held.
-    claimApproval(services.journal(), prepared.approval.id);
+    if (claimApproval(services.journal(), prepared.approval.id)) recordWait(prepared.approval.id, services);
     // Nobody should be asked for a yes that cannot be used.
     await planAsk(prepared.request, services);
     return await awaitYes(prepared, services, options) ? await run() : undefined;

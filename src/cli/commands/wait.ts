@@ -11,6 +11,7 @@ import { isLost } from "../../calls/tasks/race.ts";
 import { hostNotice, keysNotice } from "../../calls/tasks/waits.ts";
 import { PERSON } from "../../config/names.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
+import { recordWait } from "../../core/waiter.ts";
 import type { Journal } from "../../store/journal.ts";
 import { isRaceId, tasksCalled } from "../../store/races.ts";
 import { endsToTell, tasksToCollect, waiveNotice } from "../../store/task_notices.ts";
@@ -123,6 +124,7 @@ export const waitCommand = defineCommand({
     const named = words.map((word) => tasksCalled(journal, word));
     // A race's table has all its tasks, but a reply that was collected is not printed again.
     const ids = new Set(uncollected?.map(({ id }) => id) ?? named.flatMap(({ tasks }) => tasks));
+    for (const id of ids) recordWait(id, cli.basics);
     const hasHeadings = given.length !== 1 || isRaceId(named[0]!.id);
     const tasks: Task[] = [];
     for (const id of ids) {

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { CuedModel } from "../../support/live/cued_model.ts";
 import { opencode, openOpenCode } from "../../support/live/opencode.ts";
-import { Machine } from "../../support/machine.ts";
+import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
+import { idOf } from "../../support/questions.ts";
 import { OWNER, startTelegram } from "../../support/telegram/fake.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -136,6 +137,33 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     const back = model.cue("back");
     assert.equal(await machine.ok([live, back.prompt]), back.reply);
     assert.equal((await transcript(back.reply)).split(first.reply).length, 2);
+  });
+
+  await step("a question from a conversation that is off the screen is not the session's", async () => {
+    const command = `${gate("left")}; ${machine.program} human ask -t Deploy -m Now --transport local`;
+    const old = await shown(({ state }) => state === "idle");
+    await terminal.enter(model.cue("ask", opencode.shell(command)).prompt);
+    await terminal.shows(opencode.dialog);
+    await opencode.allow(terminal);
+    await shown(({ state }) => state === "busy");
+    await terminal.enter("/new");
+    await shown(({ id }) => id !== old.id);
+    const held = model.heldCue("on the screen");
+    await terminal.enter(held.prompt);
+    await shown(({ state }) => state === "busy");
+    machine.write("left", "");
+    const id = await idOf(machine, "Deploy");
+    // The daemon has looked at the sessions again by the time that it has taken a later question.
+    await machine.ok(["human", "notify", "-t", "Later", "-m", ""]);
+    assert.equal((await shown()).state, "busy");
+    held.finish();
+    await shown(({ state }) => state === "idle");
+    await terminal.enter("/sessions");
+    await terminal.shows(/Sessions[^]*A title/);
+    await terminal.press("Down", "Enter");
+    await shown(({ id, state }) => id === old.id && state === "waiting");
+    await machine.ok(["human", "answer", id, "--text=Yes"]);
+    await shown(({ state }) => state === "idle");
   });
 
   await step("opencode run is not listed, and quitting ends the session", async () => {

@@ -161,6 +161,19 @@ step("has a question with options answered from outside", async (stage) => {
   await question.after?.(terminal);
 }, ({ question }) => question);
 
+step("needs you while its command waits for your answer", async (stage) => {
+  const { machine, program, model, terminal, listed, decision } = stage;
+  const cue = model.cue("ask", program.shell(`${machine.program} human ask -t Deploy -m Now -c Yes,No`));
+  await terminal.enter(cue.prompt);
+  await (await decision()).tap(ALLOW);
+  const { tap } = await decision();
+  const [{ id }] = await stage.pending();
+  await until("it needs you", async () => (await machine.hail(["sessions"])).stderr.includes(`answer ${id}`));
+  await tap(/Yes/);
+  await terminal.shows(new RegExp(cue.reply));
+  await listed({ state: "idle" });
+}, ({ name }) => name === "opencode" || name === "pi");
+
 step("is steered in mid-turn", async (stage) => {
   const { machine, program, model, live, listed, decision, transcript } = stage;
   const work = model.cue("work", program.shell(`touch working; ${gate("steered")}`));

@@ -55,42 +55,6 @@ Deno.test("a dialog that closes, or whose session is unshared or gone, is withdr
   }
 });
 
-Deno.test("a session needs you while it waits on a question through hail, and no other does", async () => {
-  await using machine = await HubMachine.start();
-  const sessions = [
-    await machine.join({ id: "private", status: "busy" }),
-    await machine.join({ id: "codex", program: "codex", status: "busy", share: true }),
-    await machine.join({ id: "another codex", program: "codex", status: "busy", share: true }),
-    await machine.join({ id: "elsewhere", dir: machine.path("blog"), status: "busy" }),
-  ];
-  const waiting = async () => {
-    await machine.daemon.tick();
-    return sessions.filter(({ row }) => row().state === "waiting").map(({ id }) => id);
-  };
-  for (const [HAIL_SELF, asking] of [["claude", "private"], ["codex", "codex"]]) {
-    if (asking === "codex") {
-      sessions[1].say({ kind: "tool_start", id: "1", tool: "mcp__hail__hail_ask_human", text: "{}" });
-    }
-    const asker = machine.hail(["human", "ask", "--title", "Deploy?"], {
-      env: { HAIL_SELF },
-      cwd: machine.path("shop"),
-    });
-    const id = await idOf(machine, "Deploy?");
-    assert.deepEqual(await waiting(), [asking]);
-    const { name } = sessions.find((session) => session.id === asking)!.row();
-    const [recap] = await machine.json(["recap"]);
-    assert.deepEqual(recap.waiting.map(({ title, next }) => [title, next]), [
-      [`${name}: Deploy?`, `hail human answer ${id}`],
-    ]);
-    assert.ok(
-      (await machine.hail(["sessions"])).stderr.includes(`${name} needs you: hail human answer ${id}`),
-    );
-    await machine.ok(["human", "answer", id, "--text=Yes"]);
-    await asker;
-    assert.deepEqual(await waiting(), []);
-  }
-});
-
 Deno.test("a dialog that opens while the person is afk is asked once they are back", async () => {
   await using machine = await HubMachine.start(SHARED);
   const { reports, row } = await machine.join({ status: "busy" });

@@ -56,6 +56,11 @@ export class CodexSession implements SessionDriver {
     return isWorking(this.#status);
   }
 
+  /** Codex's daemon runs the tools of all its terminals, and may itself be a child of the first. */
+  hasConversation(id: string): boolean {
+    return [this.thread, ...this.thread.subagents].some((thread) => thread.id === id);
+  }
+
   get #status(): SessionStatus {
     return this.thread.subagents.values().some(({ status }) => status === "waiting")
       ? "waiting"

@@ -44,6 +44,7 @@ function foundSession(registration: unknown): FoundSession {
 
 /** One connection of the plugin, which is one conversation. */
 export class OpenCodeSession implements SessionDriver {
+  toolsSince = Infinity;
   readonly #reports: SessionReports;
 
   readonly #verdicts: PendingVerdicts;
@@ -89,6 +90,7 @@ export class OpenCodeSession implements SessionDriver {
     const [status, where] = [statusIn(frame), stringAt(frame, "diag", "where")];
     this.#heardRound = countAt(frame, "round") ?? this.#heardRound;
     if (this.#reports.isShared && this.#heardRound === this.#round) this.#takeSaid(frame);
+    if ("toolsSince" in frame) this.toolsSince = (countAt(frame, "toolsSince") || Infinity) / 1000;
     if (status) this.#reports.status(status);
     if (typeof verdict === "string") this.#takeVerdict(stringAt(frame, "request") ?? "", verdict);
     if (typeof choice === "boolean") {
