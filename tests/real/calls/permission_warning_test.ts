@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { send } from "../../../mod.ts";
 import { button, follow, pairPhone } from "../../support/browser.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
@@ -97,11 +98,11 @@ Deno.test("an MCP caller whose task cannot edit is told so, with the way that is
     policy: { act: { lead: ["claude"] } },
   });
   const mcp = startMcp(machine, { HAIL_SELF: "lead" });
-  const send = async (mode: string) =>
+  const sent = async (mode: string) =>
     (await mcp.call("hail_send", { agent: "claude", message: "Fix it", mode })).data;
-  const { task, warnings } = await send("action");
+  const { task, warnings } = await sent("action");
   assert.match(warnings.join(), new RegExp(`not be able to edit files.*cancel task ${task} .* mode execute`));
-  const advice = await send("advice");
+  const advice = await sent("advice");
   assert.deepEqual([advice.task.startsWith("k-"), advice.warnings], [true, undefined]);
 });
 
@@ -123,3 +124,12 @@ Deno.test(
     await warning.waitFor({ state: "hidden" });
   },
 );
+
+Deno.test("the library warns of a task that cannot edit, and names its own option", async () => {
+  await using machine = new Machine();
+  machine.configure({ agents: { claude: { preset: "claude", bin: "true" } } });
+  const warnings: string[] = [];
+  const options = { env: machine.env, cwd: machine.home, onWarning: (text: string) => warnings.push(text) };
+  await send("claude", "Fix it", { ...options, at: "90m" });
+  assert.match(warnings.join(), /not be able to edit files.* with permissions: "edit"/);
+});
