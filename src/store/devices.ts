@@ -12,8 +12,6 @@ import { readMetaJson, writeMeta } from "./meta.ts";
 export const CODE_SECONDS = 300;
 /** Each write waits for the disk, so `seen` is only this exact. */
 const SEEN_SECONDS = 60;
-/** For how long the page stays on for a revoked browser that has yet to erase what it holds. */
-const ERASING_SECONDS = 86_400;
 const DEVICE = "id, name, paired, seen";
 
 export interface Device {
@@ -113,50 +111,23 @@ export function listDevices(journal: Journal): Device[] {
   return journal.all<Device>(`SELECT ${DEVICE} FROM devices ORDER BY paired`);
 }
 
-/** Until when each revoked browser is waited for, by the hash of its secret. */
-function unerased(journal: Journal): Record<string, number> {
-  const all = Object.entries(readMetaJson<Record<string, number>>(journal, "unerased_devices") ?? {});
-  return Object.fromEntries(all.filter(([, until]) => until > followClock(journal)));
-}
-
 /** Throws `not_found`. */
 export function revokeDevice(journal: Journal, id: string): Device {
-  return journal.transaction(() => {
-    const sql = `DELETE FROM devices WHERE id = ? RETURNING ${DEVICE}, secret_sha256 AS hash`;
-    const row = journal.get<Device & { hash: string }>(sql, id);
-    if (!row) throw new HailError("not_found", `there is no device "${excerpt(id, 40)}". See: hail devices`);
-    const { hash, ...device } = row;
-    writeMeta(journal, "unerased_devices", {
-      ...unerased(journal),
-      [hash]: followClock(journal) + ERASING_SECONDS,
-    });
-    return device;
-  });
+  const device = journal.get<Device>(`DELETE FROM devices WHERE id = ? RETURNING ${DEVICE}`, id);
+  if (!device) throw new HailError("not_found", `there is no device "${excerpt(id, 40)}". See: hail devices`);
+  turnOffUnusedPage(journal);
+  return device;
 }
 
-/** For the revoked browser that holds `secret`. Any other secret changes nothing. */
-export function recordErased(journal: Journal, secret: string): void {
-  const hash = sha256(secret);
-  if (!unerased(journal)[hash]) return;
-  journal.transaction(() => {
-    const { [hash]: _erased, ...others } = unerased(journal);
-    writeMeta(journal, "unerased_devices", others);
-  });
-}
-
-/**
- * Nothing listens unless a device is paired, still may be, or has yet to learn that it is revoked. A browser cannot
- * tell a page that is off from a computer that sleeps, and so would keep its drafts.
- */
+/** Nothing listens unless a device is paired, or still may be. */
 export function turnOffUnusedPage(journal: Journal): void {
   const uses = "SELECT 1 FROM devices UNION ALL SELECT 1 FROM pairing_codes WHERE expires > ?";
-  const isUnused = (): boolean =>
-    !journal.has(uses, followClock(journal)) && Object.keys(unerased(journal)).length === 0;
+  const isUnused = (): boolean => !journal.has(uses, followClock(journal));
   // The first look spares the daemon the write lock at every tick.
   if (!pageSettings(journal) || !isUnused()) return;
   journal.transaction(() => {
     if (!isUnused()) return;
     journal.run("DELETE FROM pairing_codes");
-    journal.run("DELETE FROM meta WHERE key IN ('page', 'unerased_devices')");
+    journal.run("DELETE FROM meta WHERE key = 'page'");
   });
 }

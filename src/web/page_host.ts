@@ -6,7 +6,7 @@ import type { PageServer } from "./server.ts";
 
 /** Keeps the listener as the journal says. A daemon whose page is off never loads the server, or the page's files. */
 export class PageHost {
-  /** Whether a phone is paired, is about to be, or has yet to learn that it is revoked. */
+  /** Whether a phone is paired, or is about to be. */
   isOn = false;
   problem?: string;
   #server?: PageServer;

@@ -5,12 +5,20 @@ import { isWebAddress, lexSpans, type Span, withAddresses } from "../base/text/m
 import { type Block, lexBlocks } from "../base/text/markdown_blocks.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { runsOfBlocks } from "../messengers/markdown_runs.ts";
-import { withEmphasis, withoutStressMarks } from "./emphasis.ts";
 import type { Inline, Part, PartsPatch } from "./text_wire.ts";
 
+/** Plain words between two marks that stand at their edges. */
+const EMPHASIS = /(?<![^\s(])([*_])(\p{L}(?:[\p{L}\p{N} ,'’-]{0,200}[\p{L}\p{N}])?)\1(?![^\s,;:!?).]|\.\S)/u;
 const BULLETS = ["•", "◦"];
 const CHECKBOX = /^\[([ x])\] /;
 const GIST_UNITS = 2000;
+
+function withEmphasis(text: string): Inline[] {
+  return text.split(EMPHASIS).flatMap((piece, i, pieces): Inline | [] => {
+    if (i % 3 === 1) return { kind: "emphasis", mark: piece, text: pieces[i + 1]! };
+    return i % 3 === 0 && piece !== "" ? piece : [];
+  });
+}
 
 function inlineOf(span: Span): Inline {
   if (span.kind === "text") return span.raw;
@@ -78,8 +86,7 @@ export function proseParts(markdown: string): Part[] {
 
 /** The start of a text without its markup, for a row of a list. */
 export function gistOf(markdown: string): string {
-  return runsOfBlocks(lexBlocks(plainText(markdown.slice(0, GIST_UNITS))))
-    .map(({ text, style }) => style ? text : withoutStressMarks(text)).join("");
+  return runsOfBlocks(lexBlocks(plainText(markdown.slice(0, GIST_UNITS)))).map(({ text }) => text).join("");
 }
 
 /** A reply that is streaming, for `growingParts` of one page. A patch is about as long as what was added. */

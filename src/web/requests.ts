@@ -5,7 +5,7 @@ import { isObject, type JsonObject, parseJson, stringAt } from "../base/text/jso
 import { plainText } from "../base/text/plain_text.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { type ListenAddress, sourceRefusal } from "../http/address.ts";
-import { type Device, pairDevice, recogniseDevice, recordErased } from "../store/devices.ts";
+import { type Device, pairDevice, recogniseDevice } from "../store/devices.ts";
 import type { Journal } from "../store/journal.ts";
 import { masked } from "../store/messages.ts";
 
@@ -107,12 +107,6 @@ export class DeviceAuth {
     const device = recogniseDevice(this.journal, this.#secretIn(request));
     if (!device) throw new HttpRefusal(401, "This browser is not paired. On your computer, run: hail pair");
     return device;
-  }
-
-  /** The word of a revoked browser that it holds nothing any more. */
-  erased(request: Request): Response {
-    recordErased(this.journal, this.#secretIn(request));
-    return Response.json({});
   }
 
   pair(request: Request, body: JsonObject): Response {

@@ -119,7 +119,6 @@ export class PageServer {
 
   async #post(request: Request, path: string): Promise<Response> {
     if (path === "/api/pair") return this.#auth.pair(request, await readBody(request));
-    if (path === "/api/erased") return this.#auth.erased(request);
     this.#auth.deviceOf(request);
     const action = this.#actions.get(path.replace(/^\/api\//, ""));
     if (!action) throw new HttpRefusal(404, "There is no such action.");

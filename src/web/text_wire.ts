@@ -4,7 +4,7 @@
 export type Inline =
   | string
   | { readonly kind: "code"; readonly text: string }
-  /** Its `mark` is drawn on both sides, since `*test*` may be a glob. It is empty where it cannot be one. */
+  /** Its `mark` is drawn on both sides, since `*test*` may be a glob. */
   | { readonly kind: "emphasis"; readonly mark: string; readonly text: string }
   | { readonly kind: "strong"; readonly inlines: readonly Inline[] }
   /** `target` is always shown. It can be followed only with `isAddress`, which a web address has. */

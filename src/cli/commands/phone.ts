@@ -165,9 +165,7 @@ export const devicesCommand = defineCommand({
     }
     await cli.checkAccess("all", "devices revoke");
     const device = revokeDevice(cli.journal(), id);
-    const rest = listDevices(cli.journal()).length > 0
-      ? ""
-      : " No other is paired, so the page goes off once that browser has erased its drafts, or in a day.";
+    const rest = pageSettings(cli.journal()) ? "" : " No other is paired, so the page is off.";
     cli.terminal.show(json, deviceJson(device), `${device.name} (${id}) is revoked.${rest}`);
   },
 });

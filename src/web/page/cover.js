@@ -1,6 +1,6 @@
 // @ts-check
-// A page that comes back from hiding may have been revoked meanwhile. hail may be out of reach, and
-// then cannot say so. So what the page shows is covered until hail has answered.
+// A page that comes back from hiding may have been revoked meanwhile. If it was the last device, hail no longer
+// listens and cannot say so. So what the page shows is covered until hail has answered.
 
 import { el } from "./dom.js";
 

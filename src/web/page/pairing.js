@@ -110,6 +110,4 @@ export async function forgetPairing() {
     for (const shown of await worker.getNotifications?.() ?? []) shown.close();
     await worker.unregister();
   }
-  // Without this word, hail stops waiting for it after a day.
-  await post("erased", {}).catch(() => {});
 }

@@ -13,7 +13,7 @@ function inlineView(inline) {
   if (inline.kind === "code") return el("code", {}, inline.text);
   if (inline.kind === "strong") return holding(el("strong"), inline.inlines);
   if (inline.kind === "emphasis") {
-    const mark = () => inline.mark && el("span", { className: "mark" }, inline.mark);
+    const mark = () => el("span", { className: "mark" }, inline.mark);
     return el("em", {}, mark(), inline.text, mark());
   }
   const { inlines, target, isAddress } = inline;

@@ -3,7 +3,7 @@ import type { Page } from "playwright-core";
 import { button, follow, openPhone, PAGE_URL, restartPhone, setHidden } from "../../support/browser.ts";
 import { shareClaudes } from "../../support/live/shared_claude.ts";
 import { Machine } from "../../support/machine.ts";
-import { pageClient, startPairing } from "../../support/pairing.ts";
+import { pageClient, pairClient, startPairing } from "../../support/pairing.ts";
 import { needs } from "../../support/programs.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -32,7 +32,6 @@ Deno.test(
     const names = () => devices().map(({ name }) => name);
     const revoke = (name: string) =>
       machine.ok(["devices", "revoke", String(devices().find((device) => device.name === name)!.id)]);
-    const isOn = () => pageClient(pairing.url).call("/").then(() => true, () => false);
     async function pairAs(name?: string) {
       if (name) await page.getByLabel("Device name").fill(name);
       await button(page, "Pair").click();
@@ -94,7 +93,7 @@ Deno.test(
       assert.equal(await page.getByLabel("Prompt").inputValue(), DRAFT);
     });
 
-    await test.step("the last device, revoked while hidden, erases all when it comes back, and the page goes off", async () => {
+    await test.step("the last device, revoked while hidden, shows nothing, and erases all when it is told", async () => {
       await page.context().grantPermissions(["notifications"]);
       await page.goto(`${PAGE_URL}#/settings`);
       await page.getByRole("switch", { name: "Alerts", exact: true }).click();
@@ -105,10 +104,11 @@ Deno.test(
       await openSession();
       await setHidden(page, true);
       await revoke("Pixel 9");
-      await machine.ok(["daemon", "restart"]);
-      await until("the page is still on", isOn);
-      assert.ok(await isAnythingStored(page));
+      await until("the page is off", () => pageClient(pairing.url).call("/").then(() => false, () => true));
       await setHidden(page, false);
+      await page.getByText("Connecting to hail").waitFor();
+      assert.ok(!await page.getByText(REPLY).isVisible() && !await page.getByLabel("Prompt").isVisible());
+      pairing = await startPairing(machine, ["--url", PAGE_URL, "--port", new URL(pairing.url).port]);
       await page.getByText("not paired any more").waitFor();
       assert.ok(!(await page.content()).includes(REPLY) && !await isAnythingStored(page));
       await until(
@@ -116,11 +116,9 @@ Deno.test(
         () => page.evaluate(async () => !await navigator.serviceWorker.getRegistration()),
       );
       assert.equal(await alerts(), 0);
-      await until("the page is off", async () => !await isOn());
     });
 
     await test.step("the home-screen app is paired by the code that hail pair shows", async () => {
-      pairing = await startPairing(machine, ["--url", PAGE_URL, "--port", new URL(pairing.url).port]);
       await actAsHomeScreenApp(page);
       await page.reload();
       assert.equal(await heading(page), "Pair with hail");
@@ -133,7 +131,7 @@ Deno.test(
 
     await test.step("a browser that was revoked while closed erases its drafts when it opens", async () => {
       await page.getByLabel("Prompt").fill(DRAFT);
-      await page.goto("about:blank");
+      await Promise.all([page.goto("about:blank"), pairClient(machine, "Tablet")]);
       await revoke("Browser app");
       await page.goto(PAGE_URL);
       await button(page, "Pair").waitFor();

@@ -127,7 +127,7 @@ Deno.test(
 );
 
 Deno.test(
-  "a revoked device's stream closes, and the listener and the idle daemon end once each has erased its drafts or a day has passed",
+  "a revoked device's stream closes, and the last one takes the listener and the idle daemon with it",
   needs("tmux"),
   async () => {
     await using machine = new Machine();
@@ -144,18 +144,7 @@ Deno.test(
     );
     assert.deepEqual([keptStream.isClosed, machine.daemons().length], [false, 1]);
 
-    assert.match(await machine.ok(["devices", "revoke", kept.id]), /the page goes off once/);
-    // Neither a stranger's word nor the last device's ends the wait for the other.
-    for (const client of [pageClient(kept.url), kept]) {
-      assert.equal((await client.post("erased", {})).status, 200);
-    }
-    await machine.ok(["daemon", "restart"]);
-    await until("it listens", () => isListening(kept.url));
-    assert.deepEqual([(await lost.call("/api/me")).status, (await lost.post("ask", {})).status], [401, 401]);
-    machine.query(
-      `UPDATE meta SET value = (SELECT json_group_object(one.key, one.value - 86400) FROM json_each(meta.value) AS one)
-       WHERE key = 'unerased_devices'`,
-    );
+    assert.match(await machine.ok(["devices", "revoke", kept.id]), /the page is off/);
     await untilOff(kept.url);
     await untilGone(...machine.daemons());
   },

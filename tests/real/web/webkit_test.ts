@@ -117,6 +117,8 @@ Deno.test("the page's main paths in WebKit", needs(...WEBKIT, "openssl", "claude
   });
 
   await step("it shows nothing once it is revoked", async () => {
+    // With a code open, the page stays on without a device.
+    await startPairing(machine);
     await machine.ok(["devices", "revoke", (await machine.json(["devices"]))[0].id]);
     await page.shows("not paired any more");
     assert.equal(await page.evaluate(() => localStorage.length), 0);

@@ -142,17 +142,10 @@ Deno.test("the page draws bullets, titles and emphasis, and keeps what may be a 
     }
   }
   const stressed = (markdown: string) =>
-    proseParts(markdown)[0].inlines.flatMap(({ kind, text }) => kind === "emphasis" ? text : []);
+    proseParts(markdown)[0].inlines.flatMap(({ mark, text }) => mark ? text : []);
   assert.deepEqual(stressed("It is *not yet* done (_really_), *no*."), ["not yet", "really", "no"]);
   assert.deepEqual(stressed("a*b*c *.ts *a*.js src/*x* __init__ _a_b_ 2 * x * 3"), []);
   assert.equal(FACES.page("rm *test* _build_"), "rm *test* _build_");
-  const prose = "This is *not* safe. You *must* wait, it's _only_ half done, and it does *not yet run*.";
-  for (const show of [FACES.page, gistOf]) {
-    assert.equal(show(prose), prose.replace(/[*_]/g, ""));
-    for (const kept of ["It is *test* or *spec*", "sudo *not* a", "Both are *notes*", "`it is *not* so`"]) {
-      assert.equal(show(kept), kept.replaceAll("`", ""));
-    }
-  }
   assert.equal(gistOf("## Done\nIt is **in** `a/**/b`"), "Done\nIt is in a/**/b");
 });
 
