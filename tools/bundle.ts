@@ -18,7 +18,8 @@ const DYNAMIC_IMPORT = /\bimport\("(\.[^"]+)"\)/g;
  */
 function keepAskPathWhole(copy: string): void {
   const entries = new Set([`${copy}/mod.ts`]);
-  for (const path of globSync(`${copy}/**/*.ts`)) {
+  // The files of integrations/ are embedded as text, and must stay as they are.
+  for (const path of globSync([`${copy}/mod.ts`, `${copy}/src/**/*.ts`])) {
     for (const [, target] of Deno.readTextFileSync(path).matchAll(DYNAMIC_IMPORT)) {
       entries.add(join(dirname(path), target!));
     }
