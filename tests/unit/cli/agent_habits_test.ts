@@ -28,6 +28,7 @@ Deno.test("an agent's own way to ask once is left out of the message", async () 
       'claude -p "fix it"',
       'claude "fix it" --print --output-format=text',
       "claude -p fix it",
+      'claude -p --verbose "fix it"',
       'codex exec "fix it"',
       'codex e --skip-git-repo-check "fix it"',
       'codex exec -- "fix it"',
@@ -42,7 +43,10 @@ Deno.test("an agent's own way to ask once is left out of the message", async () 
       'agy -p "fix it"',
     ]
   ) assert.equal((await dryRun(machine, line)).message, "fix it", line);
-  assert.equal((await dryRun(machine, "codex exec hello")).message, "hello");
+  for (const line of ["codex exec hello", "codex exec --model big hello"]) {
+    assert.equal((await dryRun(machine, line)).message, "hello", line);
+  }
+  await machine.fails(2, ["codex", "exec", "--color", "never", "hello"], /^hail: --color /);
   for (const line of ["codex exec", "codex exec -", "claude -p"]) {
     assert.equal((await dryRun(machine, line, "piped in")).message, "piped in", line);
   }
@@ -94,6 +98,8 @@ Deno.test("any other habit runs nothing, and the error has a command that hail t
     'codex exec --sandbox read-only "fix it"': "hail codex --mode advice 'fix it'",
     'send coder exec --full-auto -C . "fix it"': "hail send coder --permissions edit --cwd . 'fix it'",
     'codex -p work "fix it"': "hail codex --extra-args '-p work' 'fix it'",
+    "codex exec -o out.txt hello": "hail codex --extra-args '-o out.txt' hello",
+    'claude -p --output-format stream-json --verbose "fix it"': "hail claude --json 'fix it'",
     'claude -p "fix it" --output-format=json': "hail claude 'fix it' --json",
     'claude -p --permission-mode plan --effort high "fix it"':
       "hail claude --mode plan --extra-args '--effort high' 'fix it'",
