@@ -19,7 +19,11 @@ export interface ChangedFile {
 }
 
 /** What changed in a git project while a call ran. */
-export type Changes = ChangesSeen & { readonly worktree?: WaitingWork };
+export type Changes = ChangesSeen & {
+  readonly worktree?: WaitingWork;
+  /** In place of `worktree`, once a task's work there has been applied or discarded. */
+  readonly worktree_closed?: true;
+};
 
 /** The worktree in which a call has left work that is not applied. */
 export interface WaitingWork {
@@ -95,7 +99,8 @@ export function changesText(changes: Changes | undefined, most = MOST_SHOWN): st
     `in a worktree${
       host ? ` on ${host}` : ""
     }. Next: hail diff ${id}, hail apply ${id} or hail discard ${id}`;
-  return [filesText(changes, most), next].filter(Boolean).join("\n");
+  const closed = changes?.worktree_closed && "in a worktree, which has since been applied or discarded";
+  return [filesText(changes, most), next, closed].filter(Boolean).join("\n");
 }
 
 function filesText(changes: Changes | undefined, most: number): string {

@@ -70,6 +70,11 @@ const STATUS_OF_LAST =
   "CASE last.outcome WHEN 'answered' THEN 'completed' WHEN 'cancelled' THEN 'cancelled' ELSE 'failed' END";
 const RESULT_OF_LAST =
   "iif(last.outcome = 'answered', (SELECT text FROM messages WHERE id = last.end_message), last.partial_reply)";
+/** A call's changes name its worktree as it was when the call ended. */
+const CHANGES_OF_LAST = `CASE
+  WHEN last.worktree IS NULL OR last.changes -> 'worktree' IS NULL
+    OR EXISTS (SELECT 1 FROM worktrees WHERE name = last.worktree AND is_unapplied) THEN last.changes
+  ELSE json_patch(last.changes, '{"worktree": null, "worktree_closed": true}') END`;
 
 const SELECT_TASKS = `
   SELECT tasks.id, tasks.kind, caller, skill, ref, race, created, updated, failure, has_lost_steer AS hasLostSteer,
@@ -81,7 +86,7 @@ const SELECT_TASKS = `
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
     has_ended AND last.reason_facts ->> 'isInReply' IS 1 AS isErrorInResult,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
-    iif(tasks.kind = 'council', NULL, last.changes) AS changesJson, last.check_report AS checkJson,
+    iif(tasks.kind = 'council', NULL, ${CHANGES_OF_LAST}) AS changesJson, last.check_report AS checkJson,
     (SELECT task FROM calls WHERE earlier_try = last.ask) AS retriedAs,
     tasks.kind != 'council' AND last.has_schema IS 1 AS isStructured,
     last.state IS 'running' AND last.away_reason IS NOT NULL AS isOutOfReach,
@@ -99,10 +104,15 @@ function outcomeOfTask({ status, kind }: Task, last: CallOutcome | undefined): O
 }
 
 /** The task's error, with what became of it or can. It is added here, so that every face has it. */
-function withWayOn({ id, kind, status, error, retriedAs }: Task, last: CallOutcome | undefined): string {
+function withWayOn(
+  { id, kind, status, error, retriedAs, race }: Task,
+  last: CallOutcome | undefined,
+): string {
   if (retriedAs) return `${error}\nIt was retried as ${retriedAs}.`;
   if (kind !== "sent" || status !== "failed") return error;
   if (last === "interrupted") return `${error} To carry on: hail retry ${id}`;
+  // A race's table says how to go on.
+  if (last === "check_failed" && !race) return `${error}\nTo have the agent fix that: hail retry ${id}`;
   const needsFlag = last === "blocked" || last === "timed_out";
   return needsFlag ? `${error}\nTo carry on, with other flags: hail retry ${id}` : error;
 }

@@ -40,7 +40,11 @@ async function listUnapplied(cli: CliContext, asJson = false): Promise<void> {
   const { targetOf } = await loadWorktrees();
   const journal = cli.journal();
   const worktrees = unappliedWorktrees(journal);
-  if (worktrees.length === 0 && !asJson) return cli.terminal.remark("no worktree has work to apply.");
+  if (worktrees.length === 0 && !asJson) {
+    return cli.terminal.remark(
+      "no worktree has work to apply. For what an agent changed in your own files: hail diff THREAD. See: hail threads",
+    );
+  }
   const rows = worktrees.map((worktree) => {
     const { agent, host, source, changes, updated } = worktree;
     const id = targetOf(journal, worktree);

@@ -120,6 +120,22 @@ Deno.test("a retry has the thread's check, its project's profile, and follows th
   assert.deepEqual(machine.lines("checks"), ["ran"]);
 });
 
+Deno.test("a task that fails its check names the retry, which tells the agent how it failed", async () => {
+  await using machine = new Machine();
+  machine.fake("grep -q 'of 3 failed' && touch fixed; echo Done");
+  const id = await failedTask(machine, [
+    "fake",
+    "x",
+    "--check",
+    "test -e fixed || ! echo $((1+2)) | sed 's/.*/1 of & failed/'",
+  ]);
+  assert.match(
+    (await machine.hail(["wait", id])).stderr,
+    RegExp(`failed\\nTo have the agent fix that: hail retry ${id}\\n`),
+  );
+  await machine.ok(["wait", (await retry(machine, [id])).id]);
+});
+
 Deno.test("a retry goes on in its task's worktree, also with another agent", async () => {
   await using machine = new Machine();
   await makeGitProject(machine);

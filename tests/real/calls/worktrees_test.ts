@@ -267,6 +267,11 @@ Deno.test("a task's worktree is not applied while it runs, and by an agent only 
   await machine.fails(7, ["discard", id], /only the work that it asked for/, as("fake"));
   await machine.fails(7, ["apply", id], /advice only/, as("other", { HAIL_MODE: "advice" }));
   await machine.ok(["apply", id], as("other"));
+  const status = await machine.ok(["status", id]);
+  assert.match(status, /M README +\+1\nin a worktree, which has since been applied or discarded\n/);
+  const [{ changes }] = await machine.json(["wait", id]);
+  assert.deepEqual([changes.count, changes.worktree, changes.worktree_closed], [1, undefined, true]);
+  assert.match((await machine.hail(["diff"])).stderr, /no worktree has work to apply.*hail diff THREAD/);
 
   machine.fake(WORK, at, { policy: { act: { other: ["fake"] } } });
   const { data } = await startMcp(machine, { HAIL_SELF: "other" }).call("hail_ask", request);
