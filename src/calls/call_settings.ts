@@ -241,5 +241,14 @@ export function callSettingsOf(
     ...(level === "ask" || level === "full" ? [level] : isAttended ? ["ask" as const] : []),
     ...(request.yolo ? ["yolo" as const] : []),
   ];
-  return { ...settings, permissions: level, allowances, check: check.command, remark: check.remark };
+  // Codex and Gemini CLI have a flag of that name, which means --permissions full.
+  const isYoloIdle = request.yolo && !isExecution(origin.mode) && level !== "full" &&
+    agent.preset.permissions.yolo.length === 0;
+  const remarks = [
+    check.remark,
+    isYoloIdle &&
+    `--yolo only skips your approval of an execute. To let ${agent.name} do anything, use --permissions full.`,
+  ];
+  const remark = remarks.filter(Boolean).join(" Also, ") || undefined;
+  return { ...settings, permissions: level, allowances, check: check.command, remark };
 }

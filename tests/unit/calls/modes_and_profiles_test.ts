@@ -52,6 +52,20 @@ Deno.test("neither a profile nor yolo widens a read-only mode", async () => {
   assert.equal(machine.lines("runs").length, 2);
 });
 
+Deno.test("a yolo that changes nothing names the flag that would", async () => {
+  await using machine = new InProcessMachine();
+  machine.agents({ codex: ["true", { preset: "codex" }], h: FAKE_HERMES });
+  const isTold = async (...args: string[]) => {
+    const { code, stderr } = await machine.hail([...args, "--yolo", "--dry-run", "x"]);
+    assert.equal(code, 0, stderr);
+    return /--yolo only skips.*use --permissions full/.test(stderr);
+  };
+  assert.ok(await isTold("codex"));
+  for (const args of [["codex", "--mode=execute"], ["codex", "--permissions=full"], ["h"]]) {
+    assert.ok(!await isTold(...args), args.join(" "));
+  }
+});
+
 Deno.test("an option that an agent cannot honour is an error, and spends nothing", async () => {
   await using machine = new InProcessMachine();
   machine.agents({ plain: RECORDER, h: FAKE_HERMES }, { profiles: { research: { toolsets: ["web"] } } });
