@@ -1,6 +1,5 @@
 import { EXIT_CODES } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
-import { quoteImitations } from "../../base/text/quoting.ts";
 import { duration } from "../../base/text/times.ts";
 import { Activities } from "../../calls/watching/activity.ts";
 import type { Admission } from "../../calls/admit.ts";
@@ -19,6 +18,7 @@ import { LIVE_PREFIX } from "../../config/names.ts";
 import { defineCommand, flag, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { messageAndInputs } from "../message_input.ts";
+import { replyPrinter } from "../reply_printer.ts";
 import { showChanges } from "../show_changes.ts";
 import type { Terminal } from "../terminal.ts";
 import { CALL_FLAGS, FROM_STDIN } from "./ask.ts";
@@ -74,12 +74,12 @@ function councilJson({ thread, answers, synthesis }: Council): object {
   return { thread, answers: answers.map(withFooter), synthesis: synthesis && withFooter(synthesis) };
 }
 
-function printBlocks(council: Council, terminal: Terminal): void {
+async function printBlocks(council: Council, terminal: Terminal): Promise<void> {
   for (const [i, [name, opinion]] of namedOpinions(council).entries()) {
     const { ok, outcome, footer, changes } = opinion;
     const how = ok || outcome === "failed" ? "" : ` · ${outcomeWords(outcome)}`;
     const heading = `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}${how}`;
-    terminal.print(`${heading}\n${quoteImitations(fullText(opinion), /== /)}`);
+    (await replyPrinter(terminal, heading)).print(fullText(opinion));
     if (footer) terminal.writeError(`${footer}\n`);
     showChanges(terminal, changes);
   }
@@ -136,7 +136,7 @@ export const councilCommand = defineCommand({
 
     // Whoever gives a schema expects JSON in a pipe.
     if (flags.json || (schema && !terminal.isOutputTerminal)) terminal.printJson(councilJson(council));
-    else printBlocks(council, terminal);
+    else await printBlocks(council, terminal);
     const failure = wasInterrupted ? "interrupted" : councilFailure(council);
     return failure ? EXIT_CODES[failure] : 0;
   },

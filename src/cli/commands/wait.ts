@@ -1,7 +1,6 @@
 import { orAfter } from "../../base/async.ts";
 import { EXIT_CODES, HailError, usageError } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
-import { quoteImitations } from "../../base/text/quoting.ts";
 import { Activities } from "../../calls/watching/activity.ts";
 import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
@@ -19,6 +18,7 @@ import { isActive, readTask, type Task } from "../../store/tasks.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { raceTable } from "../race_table.ts";
+import { replyPrinter } from "../reply_printer.ts";
 import { deliver, exitCodeOf, reportEnd, taskJson } from "../show_task.ts";
 
 /** The task once it has ended, or as it is when `signal` aborts. A terminal shows what it does meanwhile. */
@@ -52,13 +52,8 @@ function watchTask(
 
 async function printEnd(cli: CliContext, task: Task, asJson: boolean, heading?: string): Promise<void> {
   const { terminal } = cli;
-  const printer = terminal.isOutputTerminal && !asJson
-    ? await (await import("../watching/work_view.ts")).WorkView.open(terminal)
-    : terminal;
-  if (heading && !asJson) terminal.print(heading);
-  const reply = (_: CliContext, { result }: Task): string =>
-    heading ? quoteImitations(result, /== /) : result;
-  deliver(cli, task, asJson ? taskJson : reply, printer);
+  if (asJson) deliver(cli, task, taskJson);
+  else deliver(cli, task, (_, { result }) => result, await replyPrinter(terminal, heading));
   reportEnd(cli, task);
 }
 

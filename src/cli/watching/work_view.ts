@@ -1,6 +1,7 @@
 import { signedStep, StepNews, type ToolStep } from "../../base/steps.ts";
 import { clip } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
+import { quoteImitations } from "../../base/text/quoting.ts";
 import type { Terminal } from "../terminal.ts";
 import type { MarkdownStream } from "./markdown_stream.ts";
 import { DIM, FAILURE, styled } from "./styles.ts";
@@ -70,5 +71,13 @@ export class WorkView {
   print(text: string): void {
     this.say(text);
     this.endText();
+  }
+
+  /** Writes one of several whole texts. A line that would be shown as one of their headings is quoted. */
+  printAmong(headings: RegExp, text: string): void {
+    const { terminal, markdown } = this;
+    const plain = plainText(text).replace(/^\n+/, "");
+    terminal.stream(quoteImitations(markdown ? markdown.push(plain) + markdown.flush() : plain, headings));
+    terminal.endLine();
   }
 }

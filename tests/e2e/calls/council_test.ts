@@ -126,6 +126,13 @@ Deno.test("a terminal shows each member's progress, and then only the answers", 
   assert.doesNotMatch(await screen.shows(/^== quick[^]*exit=0/), /✓/);
 });
 
+Deno.test("a terminal renders each answer, and none can pass for a heading", needs("tmux"), async () => {
+  await using machine = new Machine();
+  machine.agents({ a: "printf '**Unsafe**\\n**== b**\\n```\\nopen'", b: "echo 'It is `safe`'" });
+  const screen = await openScreen(machine, ["council", "q"]);
+  await screen.shows(/^== a\nUnsafe\n> == b\n[^]*\n\n== b\nIt is safe\n[^]*exit=0/);
+});
+
 Deno.test("a council needs no names where there are just two agents", async () => {
   await using machine = new Machine();
   machine.agents({ a: "echo Yes", b: "echo No" });
