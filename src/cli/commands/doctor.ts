@@ -12,12 +12,14 @@ import { listedAgents } from "./agents.ts";
 
 /** An agent's program and its interpreter may each need a fix, and so may those of its command for advice. */
 const MOST_FIXES = 4;
+/** Lines are printed as their checks end, so the column is as wide as the longest of hail's own names. */
+const NAME_COLUMN = "permission:claude-code".length;
 
 function findingLine({ name, ok, note, detail, advice, fix }: Checkup): string {
   const remark = ok && advice ? ` [${ADVICE_REMARKS[advice]}]` : "";
   const offer = fix ? `\n     To have hail write that line: hail doctor --fix ${name}` : "";
   const verdict = !ok ? "FAIL" : note ? "note" : "ok  ";
-  return `${verdict} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}${remark}${offer}`;
+  return `${verdict} ${name.padEnd(NAME_COLUMN)} ${detail.replaceAll("\n", "\n     ")}${remark}${offer}`;
 }
 
 /** Checks the agent, and writes each fix that the check finds. `listed` are all the agents that can be asked. */
