@@ -3,7 +3,7 @@ import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
-import { type Environment, findProgram } from "../config/environment.ts";
+import { type Environment, findProgram, namesOtherConfig } from "../config/environment.ts";
 import { InvalidSetting } from "../config/fields.ts";
 import { agentNameProblem, LIVE_PREFIX, PERSON } from "../config/names.ts";
 import type { Preset } from "../config/preset.ts";
@@ -87,7 +87,7 @@ async function agentOnPath(name: string, { config, environment, warn }: Services
   if (!preset || !isInstalled(preset, environment)) {
     throw config.exists ? unknownAgent(name, config) : notOnPath(name, preset, config);
   }
-  if (!config.exists && environment.variables.HAIL_CONFIG) {
+  if (!config.exists && namesOtherConfig(environment)) {
     warn(`HAIL_CONFIG names ${config.path}, which does not exist.`);
   }
   return await agentOfPreset(preset, config.presets);

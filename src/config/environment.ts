@@ -50,8 +50,15 @@ export function absolutePath(path: string, environment: PathContext): string {
   return pathFrom(cwd, isInHome ? userHome(environment) + own.slice(1) : own, platform);
 }
 
+const USUAL_CONFIG = "~/.config/hail/agents.toml";
+
 export function configPath(environment: Environment): string {
-  return absolutePath(environment.variables.HAIL_CONFIG || "~/.config/hail/agents.toml", environment);
+  return absolutePath(environment.variables.HAIL_CONFIG || USUAL_CONFIG, environment);
+}
+
+/** Whether the user has chosen another file. hail sets HAIL_CONFIG for its own daemon in any case. */
+export function namesOtherConfig(environment: Environment): boolean {
+  return configPath(environment) !== absolutePath(USUAL_CONFIG, environment);
 }
 
 /** The folder that holds the journal and the rest of hail's state. */
