@@ -21,8 +21,8 @@ export type Event =
   | { readonly kind: "file"; readonly text: string }
   /** The agent asks to use a tool. `text` is the tool's input as JSON. */
   | { readonly kind: "permission"; readonly text: string; readonly tool: string }
-  /** `text` names a tool that the agent was not allowed to use. */
-  | { readonly kind: "denial"; readonly text: string }
+  /** `text` names a tool that the agent was not allowed to use. `id` is that of its step, if that is known. */
+  | { readonly kind: "denial"; readonly text: string; readonly id?: string }
   /** All that the call has spent so far. */
   | { readonly kind: "usage"; readonly text: ""; readonly usage: Usage }
   /** The end of a turn. `text` is the answer, or else why there is none. */

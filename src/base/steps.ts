@@ -19,6 +19,9 @@ export function signedStep(step: ToolStep): string {
   return `${step.state === "failed" || step.state === "denied" ? "✗" : "▸"} ${stepWords(step)}`;
 }
 
+/** What paths are shown from. A function is asked at each step, since a worktree is made after its call has begun. */
+export type StepsFolder = string | (() => string | undefined);
+
 interface TrackedStep {
   readonly tool: string;
   readonly line: string;
@@ -33,7 +36,11 @@ export class Steps {
   /** The step that was started last. */
   latest?: ToolStep;
 
-  constructor(readonly folder?: string) {}
+  constructor(private readonly folder?: StepsFolder) {}
+
+  #line(tool: string, input = "{}"): string {
+    return stepLine(tool, input, typeof this.folder === "function" ? this.folder() : this.folder);
+  }
 
   /** The latest of the steps that have not ended. */
   get running(): ToolStep | undefined {
@@ -44,14 +51,14 @@ export class Steps {
   take(event: Event): ToolStep | undefined {
     if (event.kind === "tool_start") return this.#start(event);
     if (event.kind === "tool_end") return this.#end(event);
-    if (event.kind === "denial") return this.#deny(event.text);
-    if (event.kind === "permission") {
-      return { line: stepLine(event.tool, event.text, this.folder), state: "running" };
-    }
+    if (event.kind === "denial") return this.#deny(event);
+    if (event.kind === "permission") return { line: this.#line(event.tool, event.text), state: "running" };
+    // A denial that comes after the agent has spoken again may be of any earlier step.
+    if (event.kind === "text") this.#justEnded = undefined;
   }
 
   #start({ id, tool, text }: Event & { kind: "tool_start" }): ToolStep {
-    const step: TrackedStep = { tool, line: stepLine(tool, text, this.folder), state: "running" };
+    const step: TrackedStep = { tool, line: this.#line(tool, text), state: "running" };
     this.#open.set(id, step);
     if (this.#open.size > MOST_RUNNING) this.#open.delete(this.#open.keys().next().value!);
     this.#justEnded = undefined;
@@ -59,19 +66,20 @@ export class Steps {
   }
 
   #end({ id, tool, isOk }: Event & { kind: "tool_end" }): ToolStep {
-    const step = this.#open.get(id) ?? { tool, line: stepLine(tool, "{}", this.folder), state: "running" };
+    const step = this.#open.get(id) ?? { tool, line: this.#line(tool), state: "running" };
     this.#open.delete(id);
     if (isOk || step.state !== "denied") step.state = isOk ? "done" : "failed";
     return this.#justEnded = step;
   }
 
-  /** `label` is the tool's name, or the start of its title. */
-  #deny(label: string): ToolStep {
+  /** `label` is the tool's name, or the start of its title. Where the program says which step it was, `id` is. */
+  #deny({ text: label, id }: Event & { kind: "denial" }): ToolStep {
     const isNamed = ({ tool }: TrackedStep): boolean => tool.startsWith(label.replace(/…$/, ""));
     const ended = this.#justEnded && this.#justEnded.state !== "done" ? [this.#justEnded] : [];
     const named = [...ended, ...this.#open.values()].filter(isNamed);
-    const step = named.find(({ state }) => state === "running") ?? named[0];
-    if (!step) return { line: stepLine(label, "{}", this.folder), state: "denied" };
+    const exact = id === undefined ? undefined : this.#open.get(id);
+    const step = exact ?? named.find(({ state }) => state === "running") ?? named[0];
+    if (!step) return { line: this.#line(label), state: "denied" };
     step.state = "denied";
     return step;
   }
@@ -82,7 +90,7 @@ export class StepNews {
   readonly steps: Steps;
   readonly #told = new WeakMap<ToolStep, ToolStep["state"]>();
 
-  constructor(folder?: string) {
+  constructor(folder?: StepsFolder) {
     this.steps = new Steps(folder);
   }
 

@@ -1,7 +1,7 @@
 import { Steps, type ToolStep } from "../base/steps.ts";
 import { EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
-import { watchedCalls } from "../store/watched_calls.ts";
+import { workingFolderOf } from "../store/watched_calls.ts";
 
 export const CUT_NOTICE = "too much output to follow. The whole reply comes when the call has ended.";
 
@@ -31,7 +31,7 @@ class FollowedOutput implements CallOutput {
 
   constructor(journal: Journal, ask: number, readonly mostSteps: number) {
     this.#events = new EventFollower(journal, { call: ask });
-    this.#tracker = new Steps(watchedCalls(journal, { ask })[0]?.folder);
+    this.#tracker = new Steps(() => workingFolderOf(journal, ask));
   }
 
   catchUp(): void {

@@ -31,7 +31,7 @@ export function maskedEvent(event: Event, limit = STEP_CHARACTERS): MaskedEvent 
   return {
     ...event,
     ..."tool" in event && { tool: maskedStart(event.tool, NAME_CHARACTERS) },
-    ..."id" in event && { id: maskedStart(event.id, NAME_CHARACTERS) },
+    ..."id" in event && event.id !== undefined && { id: maskedStart(event.id, NAME_CHARACTERS) },
     text: maskedStart(event.text, limit),
   } as MaskedEvent;
 }

@@ -13,6 +13,8 @@ export interface WatchedCall {
   readonly agent: string;
   readonly thread: string;
   readonly folder?: string;
+  /** Where its agent runs: in its worktree once that is made, or else in `folder`. */
+  readonly workingFolder: () => string | undefined;
   readonly state: CallState;
   /** When it left the queue, or else when it was asked. */
   readonly started: number;
@@ -30,12 +32,19 @@ function conditionOf(scope: CallScope): string {
   return "messages CROSS JOIN calls ON ask = id WHERE thread = :thread AND id >= :from AND kind = 'ask'";
 }
 
+export function workingFolderOf(journal: Journal, ask: number): string | undefined {
+  const sql = `SELECT coalesce(worktrees.folder, calls.folder)
+    FROM calls LEFT JOIN worktrees ON name = worktree WHERE ask = ?`;
+  return journal.value(sql, ask);
+}
+
 /** Oldest first. */
 export function watchedCalls(journal: Journal, scope: CallScope): WatchedCall[] {
   const sql =
     `SELECT ask, parent, recipient AS agent, thread, folder, state, ts + coalesce(waited, 0) AS started
     FROM ${conditionOf(scope)} ORDER BY ask`;
-  return journal.all(sql, scope);
+  return journal.all<Omit<WatchedCall, "workingFolder">>(sql, scope)
+    .map((call) => ({ ...call, workingFolder: () => workingFolderOf(journal, call.ask) }));
 }
 
 export interface WatchedEnd {

@@ -3,12 +3,10 @@
 import { PATCH_IS_CUT } from "../base/changes.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
 import { diffWorktree, findWorktree } from "../calls/workspace/worktrees.ts";
-import { readAsk } from "../store/asks.ts";
 import { readPatch } from "../store/changes.ts";
 import { EventFollower, type EventSource, otherHalfOf } from "../store/events.ts";
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
-import { endOfCall } from "../store/watched_calls.ts";
-import { readWorktree } from "../store/worktrees.ts";
+import { endOfCall, workingFolderOf } from "../store/watched_calls.ts";
 import { diffParts } from "./diff_parts.ts";
 import type { PageContext } from "./page_context.ts";
 import { proseParts } from "./prose_parts.ts";
@@ -45,8 +43,7 @@ function sourceIn(context: PageContext, query: URLSearchParams): [EventSource, f
   const session = query.get("session");
   if (session !== null) return [{ session }, sharedSession(context, session).dir];
   const call = requiredCount(query, "call");
-  const { folder, worktree } = readAsk(context.journal, call) ?? {};
-  return [{ call }, (worktree && readWorktree(context.journal, worktree)?.folder) ?? folder];
+  return [{ call }, workingFolderOf(context.journal, call)];
 }
 
 function step(context: PageContext, query: URLSearchParams): Part[] {

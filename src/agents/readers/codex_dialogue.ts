@@ -124,7 +124,7 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
       await recordShowsOmittedImage(this.#rpc, thread, [...this.#endedTurns]);
     const remark = `could not read the image, and went on without it. ${SAVE_AGAIN}`;
     this.end({ ...lacksImage && { failure: "error", remark }, ...this.reading(schema !== undefined) });
-    const needsRecord = resumed && permissions && !this.#wasAllowed;
+    const needsRecord = resumed && permissions && !this.#wasAllowed && !this.wasStopped;
     if (needsRecord && await recordShowsSandbox(this.#rpc, thread, [...this.#endedTurns])) {
       this.noteDenied("shell");
     }

@@ -41,7 +41,7 @@ export abstract class CodexNotifications extends EventFormat {
   protected goal?: unknown;
   /** Whether the last turn was given a message after the model's last step. */
   protected owesAnswer = false;
-  /** Whether the sandbox has stopped a command. That is no denial if the model then gets leave to go outside it. */
+  /** Whether the sandbox has stopped a command. That blocks no call whose model then gets leave to go outside it. */
   protected wasStopped = false;
 
   readonly #answer = new CodexAnswer();
@@ -164,10 +164,12 @@ export abstract class CodexNotifications extends EventFormat {
     if (!isComplete) return;
     this.openItems.delete(id);
     const [status, output] = [valueAt(item, "status") ?? "completed", outputOfItem(item)];
+    if (status === "failed" && tool[0] === "shell" && showsSandbox(output, this.thread?.sandbox)) {
+      this.wasStopped = true;
+      this.events.push({ kind: "denial", text: "shell", id });
+    }
     this.endTool(id, status === "completed", output, filesOfItem(item));
     if (status === "declined" || /^MCP tool call requires approval/.test(output)) this.noteDenied(tool[0]);
-    this.wasStopped ||= status === "failed" && tool[0] === "shell" &&
-      showsSandbox(output, this.thread?.sandbox);
     // The subagent's first turn may start only after its parent's has ended.
     for (const child of tool[0] === "spawn_agent" ? listAt(item, "receiverThreadIds") : []) {
       if (typeof child === "string" && !this.#reports.has(child)) this.noteTurn(child, "");
@@ -237,7 +239,7 @@ export abstract class CodexNotifications extends EventFormat {
   }
 
   override takeStderr(stderr: string): void {
-    if (this.wasStopped) this.noteDenied("shell");
+    if (this.wasStopped) this.countDenied("shell");
     for (const tool of loggedDenials(withoutEscapes(stderr))) this.noteDenied(tool);
   }
 }

@@ -65,10 +65,16 @@ export abstract class EventFormat implements Trace {
   /** For a program that tells of some denials only on stderr. */
   takeStderr?(stderr: string): void;
 
-  protected noteDenied(tool: string): void {
+  /** Counts the tool as denied in the call's outcome, and marks no step. Returns whether it is new there. */
+  protected countDenied(tool: string): boolean {
     const [known, label] = [this.denied ?? [], toolLabel(tool)];
     const isNew = known.length < MAX_DENIED && !known.includes(label);
     if (isNew) this.denied = [...known, label];
+    return isNew;
+  }
+
+  protected noteDenied(tool: string): void {
+    const [isNew, label] = [this.countDenied(tool), toolLabel(tool)];
     // Each step that is denied needs its event, but a program's closing list of denials only repeats them.
     const last = this.events.at(-1);
     const steps = [...this.#openTools.values(), ...last?.kind === "tool_end" && !last.isOk ? [last] : []];

@@ -25,7 +25,7 @@ class CallActivity {
   #cursor = 0;
 
   constructor(readonly journal: Journal, readonly call: WatchedCall) {
-    this.#news = new StepNews(call.folder);
+    this.#news = new StepNews(call.workingFolder);
   }
 
   /** The steps that have started or gone badly since the last look, each as it was then. */

@@ -21,7 +21,7 @@ export interface WorkEntry {
 
 /** A call's events, with each stretch of text as one, and without a closing text that is its reply. */
 function* workOf(journal: Journal, call: WatchedCall): Generator<WorkEntry> {
-  const steps = new Steps(call.folder);
+  const steps = new Steps(call.workingFolder);
   let said: { readonly ts: number; text: string } | undefined;
   function* takeText(reply = ""): Generator<WorkEntry> {
     const text = said?.text.replace(/^\n+/, "").trimEnd();

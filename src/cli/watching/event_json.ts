@@ -21,7 +21,7 @@ export class EventJson {
 
   /** `showsUsage` is for the person alone. */
   constructor(readonly call: WatchedCall, readonly showsUsage: boolean) {
-    this.#steps = new Steps(call.folder);
+    this.#steps = new Steps(call.workingFolder);
   }
 
   /** Undefined for an event that has no line. */

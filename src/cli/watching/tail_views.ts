@@ -53,7 +53,7 @@ export class TailView implements CallListener {
   constructor(readonly view: WorkView, readonly warn: (message: string) => void) {}
 
   onStart(call: WatchedCall): void {
-    this.#steps.set(call.ask, this.view.stepsIn(call.folder));
+    this.#steps.set(call.ask, this.view.stepsIn(call.workingFolder));
     if (call.parent !== undefined && this.#steps.has(call.parent)) return;
     this.#speakers.push({ call, text: new GrowingText(), hasEnded: false });
     this.#speakerCount++;

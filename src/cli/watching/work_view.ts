@@ -1,4 +1,4 @@
-import { signedStep, StepNews, type ToolStep } from "../../base/steps.ts";
+import { signedStep, StepNews, type StepsFolder, type ToolStep } from "../../base/steps.ts";
 import { clip } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
@@ -25,7 +25,7 @@ export class WorkView {
   }
 
   /** Finds the steps to show among the events of a call that runs in `folder`. */
-  stepsIn(folder: string | undefined): StepNews {
+  stepsIn(folder: StepsFolder | undefined): StepNews {
     return new StepNews(folder);
   }
 

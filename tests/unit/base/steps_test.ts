@@ -85,6 +85,17 @@ Deno.test("a step is news when it starts, and once more if it fails or is denied
     "Bash a (denied)",
   ]);
   assert.deepEqual(told(start("a"), end("a", true), denial("apply_patch")), ["Bash a", "Edit (denied)"]);
+  const exact: Event = { kind: "denial", text: "Bash", id: "b" };
+  assert.deepEqual(told(start("a"), start("b"), exact, end("b", false)), [
+    "Bash a",
+    "Bash b",
+    "Bash b (denied)",
+  ]);
+  assert.deepEqual(told(start("a"), end("a", false), { kind: "text", text: "Done." }, denial("Bash")), [
+    "Bash a",
+    "Bash a (failed)",
+    "Bash (denied)",
+  ]);
 });
 
 Deno.test("a tool that is denied twice is marked both times", () => {
