@@ -87,9 +87,9 @@ function blockedReason(
   const [level] = (!isEditEnough && effects.find(([level]) => level === "ask")) || effects[0];
   // A command, since a table that is written by hand would need its preset, and would hide the other agents on PATH.
   const command = `hail add ${agent.name} --set permissions=${level}`;
-  const flagWords = ` Use ${flags.join(", or ")}.`;
+  const flagWords = ` Use ${flags.join(", or ")}. For every call: ${command}`;
   const facts = { unblockedBy: effects.map(([level]) => level), flagWords };
-  return { problem: `${what}${flagWords} For every call: ${command}`, facts };
+  return { problem: `${what}${flagWords}`, facts };
 }
 
 /**

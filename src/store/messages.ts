@@ -65,6 +65,13 @@ export function addMessage(journal: Journal, message: NewMessage): number {
   });
 }
 
+/** The thread's last question with exactly this text. */
+export function lastQuestionSaying(journal: Journal, thread: string, text: Masked): number | undefined {
+  const sql =
+    "SELECT id FROM messages WHERE thread = ? AND kind = 'question' AND text = ? ORDER BY id DESC LIMIT 1";
+  return journal.value(sql, thread, text);
+}
+
 /** For `LIKE ? ESCAPE '\'`. */
 function patternFor(containing: string): string {
   return `%${containing.replace(/[\\%_]/g, "\\$&")}%`;

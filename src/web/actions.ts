@@ -10,8 +10,8 @@ import { recordPageReport } from "../store/page_delivery.ts";
 import { markAlerts } from "../store/push_subscriptions.ts";
 import { resumeThread, stopThread } from "../store/stop_orders.ts";
 import { currentAlerts } from "./alerts.ts";
-import { askFromPage } from "./ask_action.ts";
-import type { Placed } from "./ask_wire.ts";
+import { askFromPage, foreseeAsk } from "./ask_action.ts";
+import type { AskOutlook, Placed } from "./ask_wire.ts";
 import { answerCard, approveCard } from "./card_actions.ts";
 import { clearMarks } from "./list_requests.ts";
 import type { OpenPages } from "./open_pages.ts";
@@ -25,7 +25,7 @@ import type { ApplyResult, Said } from "./talk_wire.ts";
 
 const REMEMBERED_REFS = 200;
 
-type Result = Placed | Said | ApplyResult | AlertSettings | StandingAlerts | void;
+type Result = Placed | AskOutlook | Said | ApplyResult | AlertSettings | StandingAlerts | void;
 type Action = (body: JsonObject, device: Device) => Result | Promise<Result>;
 
 function actorOf({ id }: Device): Actor {
@@ -81,6 +81,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     "discard": (body) => discardWork(context, body),
     "retry": (body) => retry(context, body),
     "ask": once(async (body, _, ref) => askFromPage(body, ref, await services())),
+    "foresee-ask": async (body) => foreseeAsk(body, await services()),
     "stop-thread": async (body, device) => {
       await stopThread(journal, requiredText(body, "thread"), actorOf(device), AbortSignal.abort());
     },

@@ -8,6 +8,8 @@ import { asAttachment } from "../calls/context.ts";
 import { findAgent } from "../calls/find_agent.ts";
 import { folderOf } from "../calls/follow_up.ts";
 import type { AskRequest } from "../calls/request.ts";
+import { planAsk } from "../calls/routes.ts";
+import { cannotEdit } from "../calls/tasks/permission_warning.ts";
 import { PERMISSION_LEVELS, type PermissionLevel } from "../config/agent.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { isExecution } from "../config/modes.ts";
@@ -17,7 +19,7 @@ import { approvalWithRef } from "../store/approvals.ts";
 import type { Journal } from "../store/journal.ts";
 import { taskWithRef } from "../store/tasks.ts";
 import { servicesIn } from "./ask_choices.ts";
-import type { Placed } from "./ask_wire.ts";
+import type { AskOutlook, Placed } from "./ask_wire.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
 import { shownText } from "./transcript.ts";
 
@@ -64,29 +66,47 @@ export async function checkMayAllow(
   throw new HttpRefusal(403, `The setting ${rule} Choose Execute, and approve it elsewhere.`);
 }
 
-/** The same `ref` again gives what it gave before, also after a restart of the daemon. */
-export async function askFromPage(body: JsonObject, ref: string, given: Services): Promise<Placed> {
-  const earlier = earlierTry(given.journal(), ref);
-  if (earlier) return earlier;
-  const [name, message] = [requiredText(body, "agent"), requiredText(body, "message")];
+/** The request that the page's choices make, and the services of a person who stands in its folder. */
+async function chosenAsk(
+  body: JsonObject,
+  message: string,
+  given: Services,
+): Promise<[AskRequest, Services]> {
+  const name = requiredText(body, "agent");
   const agent = await findAgent(name, PERSON, given);
   const chosen = stringAt(body, "folder");
   const cwd = chosen ? folderOf(agent, chosen, given.environment) : undefined;
   const request: AskRequest = {
     agent: name,
     message,
-    ref,
     cwd,
     mode: stringAt(body, "mode"),
     thread: stringAt(body, "thread"),
     permissions: permissionsIn(body),
     worktree: body.worktree === true || undefined,
-    attachments: orAbsent(await Promise.all(listAt(body, "photos").map(attachmentOf))),
   };
+  return [request, cwd && !agent.host ? servicesIn(cwd, given) : given];
+}
+
+/** What would come of an ask with these choices. Nothing is recorded, and no agent runs. */
+export async function foreseeAsk(body: JsonObject, given: Services): Promise<AskOutlook> {
+  const quiet = (): void => {};
+  const [request, services] = await chosenAsk(body, "Any message", { ...given, warn: quiet, inform: quiet });
+  const [plan] = await planAsk(request, services);
+  return { cannotEdit: await cannotEdit(plan, services) };
+}
+
+/** The same `ref` again gives what it gave before, also after a restart of the daemon. */
+export async function askFromPage(body: JsonObject, ref: string, given: Services): Promise<Placed> {
+  const earlier = earlierTry(given.journal(), ref);
+  if (earlier) return earlier;
+  const [chosen, services] = await chosenAsk(body, requiredText(body, "message"), given);
+  const attachments = orAbsent(await Promise.all(listAt(body, "photos").map(attachmentOf)));
+  const request = { ...chosen, ref, attachments };
   await checkMayAllow(request, given);
   const warnings: string[] = [];
   const { thread, approval } = await sendOrPrepare(request, {
-    ...cwd && !agent.host ? servicesIn(cwd, given) : given,
+    ...services,
     warn: (warning) => void warnings.push(shownText(warning)),
     inform: given.warn,
   });

@@ -24,6 +24,11 @@ export interface AgentRow {
   readonly takesPhotos: boolean;
 }
 
+/** What is known of an ask before it is sent. */
+export interface AskOutlook {
+  readonly cannotEdit: boolean;
+}
+
 /** Where an ask can be followed. With `approval`, nothing runs until that is given. */
 export interface Placed {
   readonly thread: string;

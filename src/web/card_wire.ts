@@ -21,6 +21,8 @@ export interface Card {
   readonly id: string;
   readonly kind: "question" | "approval";
   readonly thread: string;
+  /** The `seq` of the thread's line that says the same, and that the card stands for while it waits. */
+  readonly line?: number;
   readonly title: string;
   readonly from: string;
   readonly parts: readonly Part[];

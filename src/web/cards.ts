@@ -7,9 +7,11 @@ import { readPrepared } from "../calls/approval/prepare.ts";
 import { wholeText } from "../calls/approval/preview.ts";
 import { PERSON } from "../config/names.ts";
 import { type PendingDecision, wholeRequest } from "../decisions/approvals/waiting.ts";
+import { threadText } from "../decisions/request.ts";
 import type { Approval } from "../store/approvals.ts";
 import { readDecision } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
+import { lastQuestionSaying, masked } from "../store/messages.ts";
 import type { QuestionRequest } from "../store/question_request.ts";
 import type { Question } from "../store/questions.ts";
 import { approvalFiles, questionFiles } from "./card_files.ts";
@@ -51,6 +53,7 @@ function questionCard(context: PageContext, question: Question): Card {
     created,
     isApproval,
     kind: "question",
+    line: lastQuestionSaying(journal, thread, masked(threadText(question.request))),
     title: clean(title),
     // An approval is asked by hail, whose folder need not be that of the work.
     from: shownOrigin(context, isApproval ? { ...origin, cwd: undefined } : origin),

@@ -65,7 +65,7 @@ export class ListRequests {
       const places = hit.isInSession
         ? sessionRows(journal, hit.place, said?.ts)
         : threadRows(journal, namedThreads(journal, [hit.place]));
-      return places.map((row) => ({ ...row, detail }));
+      return places.map((row) => ({ ...row, detail, found: hit.id }));
     });
     return { rows, hasMore: !search.isDone || search.found.size > wanted, indexedShare: search.indexedShare };
   }

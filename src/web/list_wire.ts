@@ -19,6 +19,8 @@ export interface WorkRow {
   /** The id of the thread's last message, by which threads are ordered, paged and marked as read. */
   readonly last?: number;
   readonly isUnread?: boolean;
+  /** The `seq` of the line that a search has found. */
+  readonly found?: number;
   /** Set where a search has found a live session, whose id this is. */
   readonly isSession?: boolean;
   readonly host?: string;

@@ -11,7 +11,7 @@ import { targetOf } from "../calls/workspace/worktree_life.ts";
 import { userHome } from "../config/environment.ts";
 import { PERSON } from "../config/names.ts";
 import { type Approval, lastApprovalIn } from "../store/approvals.ts";
-import { lastAsk, type RecordedAsk } from "../store/asks.ts";
+import { lastAsk, readAsk, type RecordedAsk, waitsForPerson } from "../store/asks.ts";
 import type { Journal } from "../store/journal.ts";
 import { awayReason } from "../store/kept_calls.ts";
 import { raceIn, tasksCalled } from "../store/races.ts";
@@ -35,10 +35,16 @@ const REQUEST_WORDS = {
   expired: "was not approved in time. Nothing ran.",
 };
 
+function isWaitingForPerson(journal: Journal, ask: number): boolean {
+  const { agent, thread, hop } = readAsk(journal, ask)!;
+  return waitsForPerson(journal, { agent, thread, hop, anyThread: false }, journal.clock.now()).length > 0;
+}
+
 function openCall(journal: Journal, { ask, recipient, task: id, isQueued }: RunningCall): OpenCall {
   const task = isQueued && id ? readTask(journal, id) : undefined;
   const away = awayReason(journal, ask);
-  const working = away === undefined ? "is working" : `is out of reach: ${away.replace(/\.$/, "")}`;
+  const inReach = isWaitingForPerson(journal, ask) ? "waits for you" : "is working";
+  const working = away === undefined ? inReach : `is out of reach: ${away.replace(/\.$/, "")}`;
   const doing = isQueued ? (task && waitLine(journal, task)) ?? "waits for its turn" : working;
   return { call: ask, agent: recipient, doing: plainText(doing) };
 }

@@ -11,8 +11,9 @@ import { activityOf } from "../calls/watching/activity.ts";
 import { PERSON } from "../config/names.ts";
 import type { Journal } from "../store/journal.ts";
 import { tasksToldOf } from "../store/task_notices.ts";
-import { isActive, readTask, startOfLatestEnds, type Task } from "../store/tasks.ts";
+import { callsOfTask, isActive, readTask, startOfLatestEnds, type Task } from "../store/tasks.ts";
 import { namedThreads, runningThreads } from "../store/thread_lists.ts";
+import { endOfCall } from "../store/watched_calls.ts";
 import { worktreesCalled } from "../store/worktrees.ts";
 import type { WorkRow, WorkSections } from "./list_wire.ts";
 import { gistOf } from "./prose_parts.ts";
@@ -68,10 +69,19 @@ export function farWork(recap: Recap): WorkSections {
   });
 }
 
+/** A blocked task's thread has buttons in place of the flags. */
+function errorWithoutFlags(journal: Journal, task: Task): string {
+  const call = callsOfTask(journal, task.id).at(-1);
+  const end = call && endOfCall(journal, call.ask);
+  return end?.facts?.flagWords ? end.reason.replace(end.facts.flagWords, "") : task.error;
+}
+
 function detailOf(journal: Journal, task: Task): string | undefined {
   const said = task.isErrorInResult && task.result.slice(-2000).trim().split("\n\n").at(-1);
   if (said) return excerpt(plainText(said), ERROR_CHARACTERS);
-  if (task.error) return excerpt(plainText(task.error.slice(0, 2000)), ERROR_CHARACTERS);
+  if (task.error) {
+    return excerpt(plainText(errorWithoutFlags(journal, task).slice(0, 2000)), ERROR_CHARACTERS);
+  }
   if (!isActive(task)) return titleOf(gistOf(task.result));
   // The badge says "working" already.
   return titleOf(activityOf(journal, { task: task.id })?.doing ?? "").replace(/^working(?:, |$)/, "");

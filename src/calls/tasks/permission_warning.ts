@@ -29,6 +29,21 @@ async function mayEditByOwnSettings(
   return run?.ending.kind === "exited" ? run.ending.code === 0 : undefined;
 }
 
+/** The allowances of a call that gets no more than hail's switch for editing gives, or else undefined. */
+function limitedAllowances(
+  { agent, settings: { allowances, extraArguments = [] } }: Plan,
+): readonly string[] | undefined {
+  // A program without a switch for editing needs none. A command or arguments of the user's may hold any switch.
+  const isLimited = agent.preset.permissions.edit.length > 0 && usesPresetCommand(agent) &&
+    extraArguments.length === 0;
+  return isLimited && allowances?.every((allowance) => allowance === "edit") ? allowances : undefined;
+}
+
+/** Whether it is known that the call, as a task, could not edit. */
+export async function cannotEdit(plan: Plan, services: Services): Promise<boolean> {
+  return limitedAllowances(plan)?.length === 0 && await mayEditByOwnSettings(plan, services) === false;
+}
+
 /** How the sender gets a task that may edit. Undefined where it has no such choice, or no place for a warning. */
 function wayToEdit(task: string, { origin, request }: Plan, face: Face): string | undefined {
   if (origin.sender !== PERSON) {
@@ -41,14 +56,11 @@ function wayToEdit(task: string, { origin, request }: Plan, face: Face): string 
 
 /** Tells the sender at once that its task cannot edit, or cannot run its check itself, and what allows that. */
 export async function warnOfMissingPermissions(task: string, plan: Plan, services: Services): Promise<void> {
-  const { agent, request, settings: { allowances, extraArguments = [], check } } = plan;
+  const { agent, request, settings: { check } } = plan;
   const { warn, inform = warn } = services;
-  const { edit, edit_runs_commands: editRunsCommands } = agent.preset.permissions;
-  // A program without a switch for editing needs none. A command or arguments of the user's may hold any switch.
-  const isLimited = edit.length > 0 && usesPresetCommand(agent) && extraArguments.length === 0;
-  const way = wayToEdit(task, plan, services.face);
-  if (!isLimited || !way || request.isNextTurn) return;
-  if (!allowances || allowances.some((allowance) => allowance !== "edit")) return;
+  const { edit_runs_commands: editRunsCommands } = agent.preset.permissions;
+  const [allowances, way] = [limitedAllowances(plan), wayToEdit(task, plan, services.face)];
+  if (!allowances || !way || request.isNextTurn) return;
 
   if (allowances.includes("edit")) {
     if (!check || editRunsCommands || plan.origin.sender !== PERSON || services.face !== "cli") return;

@@ -37,7 +37,7 @@ export const messageOf = (error) => error instanceof Error ? error.message : Str
  * @param {string} action
  * @param {object} body
  * @param {RequestInit} options
- * @returns {Promise<{ thread?: string, approval?: string, warnings?: readonly string[] }>}
+ * @returns {Promise<{ thread?: string, approval?: string, warnings?: readonly string[], cannotEdit?: boolean }>}
  */
 export async function post(action, body, options = {}) {
   return await (await request(action, { method: "POST", body: JSON.stringify(body), ...options })).json();

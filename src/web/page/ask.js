@@ -1,11 +1,12 @@
 // @ts-check
 /** @import { AgentRow } from "../ask_wire.ts" */
+/** @import { Choices } from "./ask_draft.js" */
 /** @import { Screen } from "./state.js" */
 
 import { fetchJson, post } from "./api.js";
 import { ASK, keepChoices, keepPhotos } from "./ask_draft.js";
 import { askOptions } from "./ask_options.js";
-import { attempts, el, form, labelled, setText } from "./dom.js";
+import { attempts, el, form, labelled, setText, tapGuard } from "./dom.js";
 import { photoPicker } from "./photos.js";
 import { emptyNote } from "./rows.js";
 import { state } from "./state.js";
@@ -14,13 +15,43 @@ import { typingBox } from "./typing.js";
 /** A phone's link may be slow to carry photos. */
 const UPLOAD_LIMIT_MS = 180_000;
 
+/** A folder that is being typed changes the choices at each key. */
+const TYPING_MS = 200;
+
+/** Says, before it is sent, that an ask will not be able to edit. @param {() => void} allowEdits */
+function editWarning(allowEdits) {
+  const words = el("span");
+  const allow = el("button", { type: "button", className: "quiet", onclick: allowEdits }, "Let it edit");
+  const element = el("div", { className: "cannot-edit", role: "status", hidden: true }, words, allow);
+  const hold = tapGuard((isHeld) => allow.disabled = isHeld);
+  let current = "";
+
+  /** @param {Choices} choices */
+  async function draw(choices) {
+    const asked = JSON.stringify(choices);
+    if (asked === current) return;
+    [current, element.hidden] = [asked, true];
+    await new Promise((go) => setTimeout(go, TYPING_MS));
+    if (asked !== current) return;
+    // The ask itself says what is wrong with its choices.
+    const outlook = await post("foresee-ask", choices).catch(() => undefined);
+    if (asked !== current) return;
+    setText(words, `${choices.agent} cannot edit files.`);
+    element.hidden = !outlook?.cannotEdit;
+    hold();
+  }
+  return { element, draw };
+}
+
 /** @param {string} host @returns {Screen} */
 export function askScreen(host) {
   const { problem, run } = attempts();
   const { box, send } = typingBox(ASK, { rows: 4 });
   const picker = photoPicker();
   const [how, place] = [el("strong"), el("span", { className: "detail" })];
-  const options = askOptions((agent, [words = "", folder = ""]) => {
+  const warning = editWarning(() => options.allowEdits());
+  const options = askOptions((agent, [words = "", folder = ""], choices) => {
+    warning.draw(choices);
     picker.draw(agent.takesPhotos);
     setText(how, words);
     setText(place, folder);
@@ -30,6 +61,7 @@ export function askScreen(host) {
     "div",
     { className: "ask-bar" },
     problem,
+    warning.element,
     summary,
     el("button", { className: "primary" }, "Ask"),
   );

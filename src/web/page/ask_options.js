@@ -59,7 +59,7 @@ function settled(agent, choices) {
   };
 }
 
-/** @param {(agent: AgentRow, summary: string[]) => void} onChange */
+/** @param {(agent: AgentRow, summary: string[], sent: Choices) => void} onChange */
 export function askOptions(onChange) {
   /** @type {readonly AgentRow[]} */
   let agents = [];
@@ -115,10 +115,8 @@ export function askOptions(onChange) {
   function draw() {
     const agent = chosenAgent();
     if (!agent) return;
-    const { sent: { folder, mode, worktree }, project, usualMode, mayAct, level, canBranch } = settled(
-      agent,
-      choices,
-    );
+    const { sent, project, usualMode, mayAct, level, canBranch } = settled(agent, choices);
+    const { folder, mode, worktree } = sent;
     // A path that is being typed may pass through one of the list.
     const isTyped = folder !== undefined && (!project || document.activeElement === typed);
     offer(
@@ -142,7 +140,7 @@ export function askOptions(onChange) {
     fields.branch.hidden = !canBranch;
     const how = [capital(mode), mayAct && level === "full" && "full permissions", worktree && "worktree"];
     const place = `${agent.host ? `${agent.host}:` : ""}${folder ?? "its own folder"}`;
-    onChange(agent, [[agent.name, ...how].filter(Boolean).join(" · "), place]);
+    onChange(agent, [[agent.name, ...how].filter(Boolean).join(" · "), place], sent);
   }
 
   agentList.onchange = () => {
@@ -161,6 +159,7 @@ export function askOptions(onChange) {
 
   return {
     fields: Object.values(fields),
+    allowEdits: () => choose({ ...choices, permissions: "edit" }),
     /** @param {readonly AgentRow[]} rows */
     show(rows) {
       agents = rows;

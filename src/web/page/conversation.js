@@ -14,11 +14,11 @@ const REST_MS = 120;
 const EARLIER = "Show earlier";
 
 /**
- * The lines of a session or a thread, which open at their end and page back to their start.
+ * The lines of a session or a thread, which open at their end, or at the line `found`, and page back to their start.
  * @param {Record<string, string>} source The session or thread.
- * @param {{ above?: Node, below: Node[], wayOn?: (line: PageLine) => Node | undefined }} parts
+ * @param {{ above?: Node, below: Node[], found?: number, wayOn?: (line: PageLine) => Node | undefined }} parts
  */
-export function conversation(source, { above, below, wayOn }) {
+export function conversation(source, { above, below, found, wayOn }) {
   const log = el("div", { className: "stack", role: "log", ariaLabel: "Transcript" });
   const more = el("button", { className: "quiet", hidden: true, onclick: () => showEarlier() }, EARLIER);
   const start = el("div", { className: "start" }, above);
@@ -36,7 +36,9 @@ export function conversation(source, { above, below, wayOn }) {
   let earlier;
   /** The cursor up to which the lines are here, the days of the first and the last, and the last scroll. */
   let [last, firstDay, lastDay, top, scrolledAt] = [0, "", "", 0, 0];
-  let [isAtEnd, isLoading] = [true, false];
+  let isAtEnd = true;
+  /** @type {Promise<void> | undefined} */
+  let loading;
 
   const distanceToEnd = () => element.scrollHeight - element.scrollTop - element.clientHeight;
   const follow = () => isAtEnd && element.scrollTo(0, element.scrollHeight);
@@ -93,9 +95,11 @@ export function conversation(source, { above, below, wayOn }) {
     element.scrollTop += anchor.getBoundingClientRect().top - place;
   }
 
-  async function showEarlier() {
-    if (isLoading || earlier === undefined) return;
-    isLoading = true;
+  function showEarlier() {
+    return earlier === undefined ? undefined : loading ??= loadEarlier();
+  }
+
+  async function loadEarlier() {
     try {
       const batch = await fetchJson("earlier", { ...source, before: String(earlier) });
       while (performance.now() - scrolledAt < REST_MS) await new Promise((go) => setTimeout(go, REST_MS / 2));
@@ -104,9 +108,24 @@ export function conversation(source, { above, below, wayOn }) {
     } catch (error) {
       return setText(more, messageOf(error));
     } finally {
-      isLoading = false;
+      loading = undefined;
     }
     if (!isAtEnd || element.scrollHeight <= element.clientHeight) fillUp();
+  }
+
+  /** Pages back as far as the line, marks it, and shows it from its top. @param {number} seq */
+  async function showFound(seq) {
+    while (earlier !== undefined && earlier > seq && element.isConnected) {
+      const from = earlier;
+      await showEarlier();
+      // The button for earlier lines says why they did not come.
+      if (earlier === from) return;
+    }
+    const view = views.get(seq);
+    if (!view || view.hidden) return;
+    view.classList.add("found");
+    element.scrollTop += view.getBoundingClientRect().top - element.getBoundingClientRect().top - NEAR_END_PX;
+    isAtEnd = distanceToEnd() < 1;
   }
 
   /** @param {PageFrame & { kind: "lines" }} frame */
@@ -145,7 +164,10 @@ export function conversation(source, { above, below, wayOn }) {
     /** To be called before anything else is drawn. @param {PageFrame[]} frames */
     draw(frames) {
       isAtEnd ||= frames.length > 0 && distanceToEnd() < 1;
+      const isOpening = last === 0;
       for (const frame of frames) if (frame.kind === "lines") append(frame);
+      // By then the rest of the screen is drawn.
+      if (found && isOpening && last > 0) queueMicrotask(() => showFound(found));
     },
   };
 }

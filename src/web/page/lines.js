@@ -35,7 +35,9 @@ function stepsFold({ call, steps }) {
 /** @param {readonly string[]} changes */
 function changesView([heading, ...files]) {
   if (files.length === 0) return heading && el("p", { className: "detail" }, heading);
-  const list = el("ul", { className: "files" }, ...files.map((file) => el("li", {}, file)));
+  // A long path must not leave its letter alone on a line.
+  const rows = files.map((file) => el("li", {}, file.replace(" ", "\u00a0")));
+  const list = el("ul", { className: "files" }, ...rows);
   const properties = { className: "fold", open: files.length <= FILES_IN_VIEW };
   return el("details", properties, el("summary", {}, heading), list);
 }

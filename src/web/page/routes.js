@@ -23,11 +23,12 @@ function decoded(part) {
 
 /** Any address that names no screen becomes that of the first. @param {Me} me @returns {Screen} */
 export function screenAtAddress(me) {
-  const [, name, id, task] = location.hash.split("/").map(decoded);
+  const [, name, id, within] = location.hash.split("/").map(decoded);
   if (name === "threads" && id === "ended-tasks") return endedTasksScreen(id);
-  if (name === "hosts" && id && task) return farTaskScreen(id, task);
-  if (name === "threads") return id ? threadScreen(id) : threadsScreen(me.host);
-  if (name === "sessions") return id ? sessionScreen(id) : sessionsScreen(me.host);
+  if (name === "hosts" && id && within) return farTaskScreen(id, within);
+  const found = Number(within) || undefined;
+  if (name === "threads") return id ? threadScreen(id, found) : threadsScreen(me.host);
+  if (name === "sessions") return id ? sessionScreen(id, found) : sessionsScreen(me.host);
   if (name === "cards" && id) return cardScreen(id);
   if (name === "ask") return askScreen(me.host);
   if (name === "settings") return settingsScreen(me);

@@ -20,10 +20,10 @@ import { when } from "./times.js";
 
 /** @param {WorkRow} row @returns {Row} */
 export function workRow(row) {
-  const { id, host, who, changes, isElsewhere, isSession } = row;
+  const { id, host, who, changes, isElsewhere, isSession, found } = row;
   const href = host
     ? `#/hosts/${encodeURIComponent(host)}/${encodeURIComponent(id)}`
-    : `#/${isSession ? "sessions" : "threads"}/${encodeURIComponent(id)}`;
+    : `#/${isSession ? "sessions" : "threads"}/${encodeURIComponent(id)}${found ? `/${found}` : ""}`;
   const facts = [host ? `${who} on ${host}` : who, changes];
   const asking = !host && waitingIn(id).length > 0 && { badge: "Needs you", tone: "asking" };
   return { ...row, key: href, href: isElsewhere ? undefined : href, facts, ...asking };

@@ -41,8 +41,8 @@ function unreadView(text) {
   );
 }
 
-/** @param {string} session @returns {Screen} */
-export function sessionScreen(session) {
+/** @param {string} session @param {number} [found] The line at which it opens. @returns {Screen} */
+export function sessionScreen(session, found) {
   /** @type {SessionState | undefined} */
   let known;
   let [hasHeard, wasCurrent] = [false, false];
@@ -57,7 +57,7 @@ export function sessionScreen(session) {
   const command = el("code", {}, "hail sessions");
   const unknown = emptyNote("No such session is shared", "To see which there are, run ", command, ".");
   const below = [draft, unread, cards.element, remark, heir, unknown];
-  const talk = conversation({ session }, { above: forerunner, below });
+  const talk = conversation({ session }, { above: forerunner, below, found });
   const box = composer(`prompt ${session}`, "Prompt", {
     send: (text, ref, ifBusy) =>
       post("prompt", { session, text, ref, ifBusy }).then(() => void talk.showEnd()),

@@ -68,8 +68,8 @@ function raceView({ headings, racers }, own) {
   return el("div", { className: "table", tabIndex: 0 }, table);
 }
 
-/** @param {string} thread @returns {Screen} */
-export function threadScreen(thread) {
+/** @param {string} thread @param {number} [found] The line at which it opens. @returns {Screen} */
+export function threadScreen(thread, found) {
   /** @type {ThreadState | undefined} */
   let known;
   let [read, drawnRace] = [0, ""];
@@ -114,7 +114,7 @@ export function threadScreen(thread) {
     cards.element,
     unknown,
   ];
-  const talk = conversation({ thread }, { below, wayOn });
+  const talk = conversation({ thread }, { below, wayOn, found });
   const box = composer(`thread ${thread}`, "Message", {
     async send(message, ref, ifBusy) {
       const result = await post("follow-up", { thread, message, ref, ifBusy });
@@ -161,7 +161,7 @@ export function threadScreen(thread) {
       cards.draw(waitingIn(thread));
       if (!known) return;
       calls.draw(frames, known.calls);
-      talk.hideLines(calls.steers());
+      talk.hideLines([...calls.steers(), ...waitingIn(thread).flatMap(({ line }) => line ?? [])]);
       // The call's ending says what came of them.
       if (known.exists && known.calls.length === 0) state.warnings.delete(thread);
       setText(warning, state.warnings.get(thread)?.join("\n") ?? "");

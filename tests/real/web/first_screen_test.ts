@@ -77,7 +77,7 @@ Deno.test(
     ]);
     await machine.ok(["send", "slow", "Refactor the parser"]);
     const endless = model.cue("go on", claude.shell(`touch begun; ${gate()}`));
-    const answered = model.cue("is it safe?", { text: "It is *not* safe." });
+    const answered = model.cue("is it safe?", { text: "It is **not** safe." });
     await Promise.all([one.enter(endless.prompt), two.enter(answered.prompt)]);
     await row(page, "Needs you", `${LONG}-one`).waitFor();
     // A card that moves just as it is tapped ignores the tap.
@@ -135,12 +135,12 @@ Deno.test(
     await follow(page, "Sessions");
     await row(page, "Live", /-one.*Working/).waitFor();
     await row(page, "Earlier", "-two").click();
-    await page.getByRole("log").getByText("It is not safe.").locator("em").waitFor();
+    await page.getByRole("log").getByText("It is not safe.").locator("strong").waitFor();
 
     await page.goto(new URL("#/threads", page.url()).href);
     await page.getByRole("searchbox").fill("not safe");
     await row(page, "Threads", /Session.*It is not safe.*-two/).click();
-    await page.getByRole("log").getByText("It is not safe.").waitFor();
+    await page.locator(".line.found").getByText("It is not safe.").waitFor();
     assert.match(page.url(), /#\/sessions\//);
   },
 );

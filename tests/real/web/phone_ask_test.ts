@@ -162,7 +162,11 @@ Deno.test(
     assert.ok(!await isTooWide(page));
     // The journal has a long prompt only masked, and only its start.
     assert.deepEqual(machine.query("SELECT id FROM questions WHERE request LIKE '%glob399%'"), []);
+    await page.getByText("claude waits for you").waitFor();
+    const asked = page.getByRole("log").getByText("Let claude use Write?");
+    assert.deepEqual([await asked.count(), await asked.isVisible()], [1, false]);
     await button(writing, "Allow").click();
+    await asked.waitFor();
     const editing = card(page, "Let claude use Edit?");
     await editing.getByText("replace_all: true").waitFor();
     assert.deepEqual(

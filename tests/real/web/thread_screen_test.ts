@@ -8,7 +8,7 @@ import { inProject, makeGitProject } from "../../support/mission_project.ts";
 import type { Script } from "../../support/model_server.ts";
 import { pairClient } from "../../support/pairing.ts";
 import { needs } from "../../support/programs.ts";
-import { REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
+import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
 import { startSshd } from "../../support/sshd.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -176,6 +176,15 @@ Deno.test(
       return await page.getByRole("log").getByText("Fix the cart").count();
     });
     assert.deepEqual((await transcript(page)).slice(2), notes);
+
+    await page.goto(new URL("#/threads", page.url()).href);
+    await page.getByRole("searchbox").fill("Note 117");
+    await page.getByRole("link", { name: /Note 117/ }).click();
+    const found = page.locator(".line.found").getByText("Note 117");
+    await until("the hit is in view", async () => {
+      const { y } = (await found.boundingBox())!;
+      return y > 0 && y < 400;
+    });
   },
 );
 
@@ -232,6 +241,73 @@ Deno.test(
     assert.ok(!machine.has("project/NOTES") && !await isTooWide(page));
     await button(page, "Retry, and let it edit files").click();
     await page.getByRole("log").getByText("A NOTES +1").waitFor();
+  },
+);
+
+Deno.test(
+  "with no config, Ask says that real Codex cannot edit, and its steps say which was denied, and where",
+  needs("codex", "chromium", "tmux"),
+  async () => {
+    await using machine = new Machine();
+    await makeGitProject(machine);
+    const { shell, write } = REAL_AGENTS.codex;
+    let script = inTurn(shell("sed -i s/R/r/ README"), shell("grep -c absent README"));
+    setUpRealAgent("codex", machine, (request) => script(request));
+    const page = await pairPhone(machine);
+    const [log, warning] = [page.getByRole("log"), page.getByText("codex cannot edit files.")];
+    await follow(page, "Ask");
+    await page.getByRole("combobox", { name: "Project" }).selectOption({ label: "Another folder…" });
+    await page.getByLabel("Folder", { exact: true }).fill("~/project");
+    await page.getByLabel("Message").fill("Tidy up");
+    await warning.waitFor();
+    assert.deepEqual(machine.kinds(), []);
+    await button(page, "Ask").click();
+    await log.getByText("2 steps").click();
+    await log.getByText("Bash grep").waitFor();
+    const steps = (await log.locator(".step > summary").allInnerTexts()).map((row) =>
+      row.replace(/\s+/g, " ")
+    );
+    assert.deepEqual(steps, ["✗ Bash sed -i s/R/r/ README denied", "✗ Bash grep -c absent README failed"]);
+    const reason = "codex was blocked. It was denied: shell.";
+    assert.equal(await log.locator(".reason > p").first().innerText(), reason);
+    await follow(page, "Back");
+    await follow(page, "Home");
+    await page.getByText(reason, { exact: true }).waitFor();
+
+    await follow(page, "Ask");
+    await button(page, "Let it edit").click();
+    assert.equal(await page.getByRole("combobox", { name: "Permissions" }).inputValue(), "edit");
+    assert.ok(!await warning.isVisible());
+    const foreseen = (choices: object) =>
+      page.evaluate(async (body) => {
+        const response = await fetch("/api/foresee-ask", {
+          method: "POST",
+          headers: { "x-hail-page": "1" },
+          body,
+        });
+        return (await response.json()).cannotEdit;
+      }, JSON.stringify({ agent: "codex", folder: "~/project", ...choices }));
+    for (
+      const choices of [{ permissions: "edit" }, { permissions: "ask" }, { worktree: true }, {
+        mode: "advice",
+      }]
+    ) {
+      assert.equal(await foreseen(choices), false, JSON.stringify(choices));
+    }
+    script = inTurn(write("NOTES", "Noted"), { hang: true });
+    await page.getByRole("switch", { name: "Worktree" }).check();
+    await page.getByLabel("Message").fill("Note it");
+    await button(page, "Ask").click();
+    await page.getByRole("region", { name: "Reply so far" }).getByText("Edit NOTES", { exact: true })
+      .waitFor();
+    assert.deepEqual(await page.locator(".warning:visible").allInnerTexts(), []);
+    await button(page, "Stop").click();
+    await button(page, "Resume").waitFor();
+    machine.write(
+      ".codex/config.toml",
+      `sandbox_mode = "workspace-write"\n${machine.read(".codex/config.toml")}`,
+    );
+    assert.equal(await foreseen({}), false);
   },
 );
 
