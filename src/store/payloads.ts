@@ -12,7 +12,6 @@ import {
 import { cutoffForAge } from "./clock.ts";
 import { isAwaited, isOpen, readDecision } from "./decisions.ts";
 import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
-import { isOnPage } from "./page_notices.ts";
 import { hasMessengerWork } from "./questions.ts";
 import { AWAITED_TASKS } from "./queue.ts";
 
@@ -100,9 +99,8 @@ export function expirePayloadIn(journal: Journal, payload: Payload, seconds: num
   if (!tidy(journal, expire)) journal.defer(expire);
 }
 
-/** A question's answer is for its asker alone. The rest stays while a messenger or the page has to show it. */
+/** A question's answer is for its asker alone. The rest stays while a messenger has to show it. */
 function isQuestionSpent(journal: Journal, id: string): boolean {
-  if (isOnPage(journal, id)) return false;
   const decision = readDecision(journal, id);
   if (decision?.isAsking || (decision?.id === id && isAwaited(journal, decision, journal.clock.now()))) {
     return false;
@@ -124,8 +122,10 @@ function spentPayloads(journal: Journal, before: number, spared: readonly string
        WHEN kind = 'steer' THEN NOT EXISTS (SELECT 1 FROM steers JOIN calls ON ask = call
          WHERE steers.id = payloads.id AND steers.state != 'taken' AND calls.state != 'ended')
        WHEN decision IS NULL THEN kept_since < ?1 AND (kind != 'result' OR id NOT IN (${AWAITED_TASKS}))
+       WHEN decision IN (SELECT id FROM decisions WHERE on_page_until > ?2) THEN 0
      END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
     before,
+    journal.clock.now(),
   ).filter(({ kind, id, isSpent }) => {
     if (kind === "result" && spared.includes(id)) return false;
     if (isSpent) return true;
