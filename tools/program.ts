@@ -1,6 +1,7 @@
 // Makes a program of the bundle. Linux and macOS get a launcher and the stock Deno, which caches the code of every
 // chunk in the user's own folder. `deno compile` would cache no lazy chunk, and would run the cache that it finds
-// under a fixed name in /tmp, whoever wrote it.
+// under a fixed name in /tmp, whoever wrote it. Only Windows gets a compiled program, since it cannot start the launcher
+// and has a temporary folder for each user.
 
 import { cpSync } from "node:fs";
 import { BUNDLE_FLAGS, HEAP_FLAGS, RUNTIME_ASSIGNMENTS } from "../src/runner/self.ts";

@@ -1,3 +1,11 @@
+// A task over SSH is kept on its host by runner/ssh/kept/keeper.sh, apart from any connection.
+// - It starts at most once. The job's name is recorded first, and the start goes through a folder that each newer
+//   connection removes, so a late order starts nothing.
+// - A new worker replays the job's output into a fresh reader, and drops what was already said or stored.
+// - A timeout or cancel acts only once hail has read all the output. While hail is out of touch, keeper.sh keeps the
+//   clock.
+// - If the host is away and nothing has started, tasks/host_wait.ts returns the call to the queue.
+
 import { keptRunner } from "../agents/kept_run.ts";
 import { type HailError, partsOf } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";

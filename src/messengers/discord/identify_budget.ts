@@ -1,3 +1,6 @@
+// Discord resets the token of a bot that logs in 1,000 times in a day, so hail spaces out its logins and never uses
+// the last.
+
 import * as z from "zod/mini";
 import { backoffMs } from "../../base/async.ts";
 import { MessengerError } from "../messenger.ts";

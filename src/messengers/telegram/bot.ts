@@ -1,3 +1,5 @@
+// grammy/web is used, since grammY's default entry sends a timed-out message twice.
+
 import { Api, GrammyError, HttpError } from "grammy/web";
 import { orAfter } from "../../base/async.ts";
 import { excerpt } from "../../base/text/characters.ts";

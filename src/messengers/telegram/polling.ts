@@ -1,3 +1,5 @@
+// hail polls by itself, since grammY's polling deletes the bot's webhook.
+
 import { pause } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { Bot } from "./bot.ts";

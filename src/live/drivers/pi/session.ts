@@ -1,3 +1,14 @@
+// A session that speaks pi-hail's protocol. Each frame is one JSON object on a line, and is named by its key.
+// - The session first sends {"cmd": "session.register", "args": …}. Then it sends `event`, `turn`, `accepted`,
+//   `refused`, `ask`, `askDone`, `connection`, `resend`, `diag` and `exit`.
+// - The daemon first sends {"ok": …}. Then it sends `connection`, `resend`, `prompt`, `answer`, `ctl`, `presence` and
+//   `superseded`.
+// hail's own additions are optional. The session may send the frames `title` and `waiting`, `failed` beside `turn`,
+// `request` and `joinsTurn` beside `event`, and `busy`, `share`, `since`, `pid` and `process` in `args`. The daemon
+// sends `ifBusy` in `prompt`, and `name` beside `connection`.
+// An unknown frame is ignored. A line that is not a JSON object, or is too large, ends the connection. A catch-up
+// holds the last 500 messages.
+
 import type { Event } from "../../../base/event.ts";
 import { counted } from "../../../base/text/amounts.ts";
 import { excerpt } from "../../../base/text/characters.ts";
