@@ -77,11 +77,13 @@ function lineCounts({ added, removed }: Pick<ChangedFile, "added" | "removed">):
   return [added && `+${added}`, removed && `-${removed}`].filter(Boolean).join(" ");
 }
 
-function nameOf({ path, from }: ChangedFile): string {
-  return from === undefined ? shownPath(path) : `${shownPath(from)} → ${shownPath(path)}`;
+type PathWords = (path: string) => string;
+
+function nameOf({ path, from }: ChangedFile, shown: PathWords): string {
+  return from === undefined ? shown(path) : `${shown(from)} → ${shown(path)}`;
 }
 
-function fileLine(file: ChangedFile, width: number): string {
+function fileLine(file: ChangedFile, name: string): string {
   const facts = [
     lineCounts(file),
     file.binary && "binary",
@@ -89,29 +91,30 @@ function fileLine(file: ChangedFile, width: number): string {
     file.other_branch && "committed on another branch",
   ];
   const letter = file.change[0]!.toUpperCase();
-  return `  ${letter} ${nameOf(file).padEnd(width)}  ${facts.filter(Boolean).join(", ")}`.trimEnd();
+  return `  ${letter} ${name}  ${facts.filter(Boolean).join(", ")}`.trimEnd();
 }
 
 /** A heading and a line for each of the first files. Empty where hail did not look, or all is as it was. */
-export function changesText(changes: Changes | undefined, most = MOST_SHOWN): string {
+export function changesText(changes: Changes | undefined, most = MOST_SHOWN, pathWords = shownPath): string {
   const { id, host } = changes?.worktree ?? {};
   const next = id &&
     `in a worktree${
       host ? ` on ${host}` : ""
     }. Next: hail diff ${id}, hail apply ${id} or hail discard ${id}`;
   const closed = changes?.worktree_closed && "in a worktree, which has since been applied or discarded";
-  return [filesText(changes, most), next, closed].filter(Boolean).join("\n");
+  return [filesText(changes, most, pathWords), next, closed].filter(Boolean).join("\n");
 }
 
-function filesText(changes: Changes | undefined, most: number): string {
+function filesText(changes: Changes | undefined, most: number, pathWords: PathWords): string {
   if (!changes?.checked) return changes ? `changed files are not listed: ${changes.reason}` : "";
   const { count, files, skipped = [], uncertain } = changes;
   if (count === 0 && skipped.length === 0 && !uncertain) return "";
   const shown = files.slice(0, most);
-  const width = Math.max(0, ...shown.map((file) => nameOf(file).length).filter((n) => n <= NAME_COLUMN));
+  const names = shown.map((file) => nameOf(file, pathWords));
+  const width = Math.max(0, ...names.map(({ length }) => length).filter((n) => n <= NAME_COLUMN));
   return [
     [`${counted(count, "file")} changed`, lineCounts(changes)].filter(Boolean).join(", "),
-    ...shown.map((file) => fileLine(file, width)),
+    ...shown.map((file, i) => fileLine(file, names[i]!.padEnd(width))),
     ...count > shown.length ? [`  and ${count - shown.length} more`] : [],
     ...omissionsOf(changes).map((line) => `  ${line}`),
   ].join("\n");

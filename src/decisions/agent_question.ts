@@ -2,6 +2,7 @@
 
 import type { AgentQuestion } from "../agents/permissions.ts";
 import { clip, excerpt } from "../base/text/characters.ts";
+import { lexSpans, type Span } from "../base/text/markdown.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { withoutAnswer } from "../store/question_outcome.ts";
 import type { Prompter } from "./approvals/approval_question.ts";
@@ -17,16 +18,23 @@ export function severalAsText(labels: readonly string[]): string {
   return labels.join(", ");
 }
 
+/** A model writes its question in Markdown, and every face shows a title as it is. */
+function withoutBold(title: string): string {
+  const words = (span: Span): string => span.kind === "strong" ? span.spans.map(words).join("") : span.raw;
+  return title.replace(/.+/g, (line) => lexSpans(line).map(words).join(""));
+}
+
 export function questionDraft(
   question: AgentQuestion,
   { agent, thread, folder }: Pick<Prompter, "agent" | "thread" | "folder">,
 ): QuestionDraft {
   const { title, body, options, allowsSeveral = false } = question;
-  const shortTitle = excerpt(title, LIMITS.title);
+  const plainTitle = withoutBold(title);
+  const shortTitle = excerpt(plainTitle, LIMITS.title);
   const list = options.some((option) => option.description || option.label.length > LIMITS.label)
     ? options.map((option) => `- ${optionLine(option)}`).join("\n")
     : "";
-  const words = [shortTitle !== title && title, body].filter(Boolean).join("\n\n");
+  const words = [shortTitle !== plainTitle && title, body].filter(Boolean).join("\n\n");
   const parts = [words, list, allowsSeveral && "For several, type them with commas."];
   return {
     kind: "question",

@@ -264,8 +264,11 @@ export class Link implements SessionReports {
     return this.#asking(() => this.#dialogs.permission(prompt, signal));
   }
 
-  askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | undefined> {
-    return this.#asking(() => this.#dialogs.question(question, signal));
+  async askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | undefined> {
+    const answer = await this.#asking(() => this.#dialogs.question(question, signal));
+    // A program has the answer at most in a tool's output, which a transcript folds away.
+    if (answer !== undefined) this.message([{ kind: "notice", text: `Answered: ${answer}` }]);
+    return answer;
   }
 
   leave(state: "ended" | "offline"): void {

@@ -3,7 +3,7 @@
 import { followClock } from "./clock.ts";
 import type { DecisionKind } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
-import { masked } from "./messages.ts";
+import { masked, type Message } from "./messages.ts";
 import { keepPending, readPending } from "./pending.ts";
 import type { QuestionOutcome } from "./question_outcome.ts";
 import type { QuestionRequest } from "./question_request.ts";
@@ -68,6 +68,14 @@ export function keepPendingAnswer(journal: Journal, id: string, outcome: Questio
 /** The questions that wait for an answer, oldest first. */
 export function openQuestions(journal: Journal): Question[] {
   return journal.all(`${QUESTIONS} WHERE ended IS NULL AND kind != 'notice' ORDER BY created`);
+}
+
+/** The questions that a message may stand for: of its thread, open at its time, and with their words in it. */
+export function questionsBehind(journal: Journal, { thread, ts, text }: Message): Question[] {
+  const fits = "thread = :thread AND instr(:text, request ->> 'title') AND instr(:text, request ->> 'body')";
+  const first = (when: string): Question[] =>
+    journal.all(`${QUESTIONS} WHERE ${fits} AND ${when} LIMIT 1`, { thread, ts, text });
+  return [...first("ended >= :ts ORDER BY ended"), ...first("ended IS NULL ORDER BY created DESC")];
 }
 
 /** Differs once the question has been delivered, and again once it has ended. */

@@ -3,6 +3,7 @@
 import { PERSON } from "../config/names.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import { PAYLOAD_SECONDS } from "./payloads.ts";
+import { markSeen } from "./thread_lists.ts";
 
 export function oweNotice(journal: Journal, task: string): void {
   journal.run("UPDATE tasks SET owes_notice = 1 WHERE id = ?", task);
@@ -103,6 +104,24 @@ export function waiveNotice(journal: Journal, task: string): void {
 /** For whoever has seen that the task has ended. */
 export function markEndSeen(journal: Journal, task: string): void {
   tryToMark(journal, task, `is_unseen = 0, ${NO_NOTICE}`);
+}
+
+/**
+ * Clears the thread's unread mark as far as the person has been shown the ends of their tasks, but not past an end that
+ * nobody has seen. Never throws.
+ */
+export function markCollectedSeen(journal: Journal, thread: string): void {
+  const isRetried = "EXISTS (SELECT 1 FROM calls AS later WHERE later.earlier_try = calls.ask)";
+  const sql = `SELECT min(max(end_message) FILTER (WHERE NOT is_unseen AND caller = '${PERSON}'),
+      coalesce(min(end_message) FILTER (WHERE is_unseen AND NOT ${isRetried}) - 1, max(end_message)))
+    FROM thread_activity CROSS JOIN messages USING (thread) CROSS JOIN calls ON end_message = messages.id
+    CROSS JOIN tasks ON tasks.id = task WHERE thread_activity.thread = ? AND messages.id >= unread AND has_ended`;
+  try {
+    const last = journal.value<number>(sql, thread);
+    if (last) journal.unlessBusy(SHORT_WAIT_MS, () => markSeen(journal, thread, last));
+  } catch {
+    // On a full disk, the mark stays.
+  }
 }
 
 /** The latest ended tasks that a notice has told of, newest first. */

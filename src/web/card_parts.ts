@@ -52,11 +52,27 @@ function promptParts(tool: string, input: string, folder: string): Part[] {
   ];
 }
 
-/** `request` is the whole and exact one. */
-export function requestParts({ body, source, approveVia }: QuestionRequest): Part[] {
+/** A question as its thread keeps it. An approval has no choices to list, and the next line says how it ended. */
+export function askedParts({ title, body, choices, attachments, approveVia }: QuestionRequest): Part[] {
+  const listed = (name: string, words: readonly string[]): Part[] =>
+    words.length > 0 ? [{ kind: "field", name, text: visibleText(words.join(" · ")) }] : [];
+  const heading: Part = { kind: "paragraph", inlines: [{ kind: "strong", inlines: [visibleText(title)] }] };
+  return [
+    ...title ? [heading] : [],
+    ...approveVia ? approvalParts(body) : proseParts(body),
+    ...listed("Choices", approveVia ? [] : choices.map(({ label }) => label)),
+    ...listed("Attached", attachments.map(({ filename }) => filename)),
+  ];
+}
+
+/** `request` is the whole and exact one. `shortened` is for the folder of a tool that runs where it was asked. */
+export function requestParts(
+  { body, source, approveVia }: QuestionRequest,
+  shortened: (folder: string) => string = String,
+): Part[] {
   if (source?.kind === "options") return proseParts(source.body);
   if (source?.kind !== "tool") return approveVia ? approvalParts(body) : proseParts(body);
   const { tool, input, host, folder } = source;
-  const place = visibleText(host ? `${folder} on ${host}` : folder);
+  const place = host ? visibleText(`${folder} on ${host}`) : shortened(visibleText(folder));
   return [{ kind: "field", name: "In", text: place }, ...promptParts(tool, input, folder)];
 }

@@ -18,7 +18,7 @@ import { approvalFiles, questionFiles } from "./card_files.ts";
 import { approvalParts, requestParts } from "./card_parts.ts";
 import type { Card, CardChoice, CardFile } from "./card_wire.ts";
 import type { PageContext } from "./page_context.ts";
-import { shownOrigin } from "./transcript.ts";
+import { askersFolder, shownOrigin } from "./transcript.ts";
 
 function choicesOf({ choices, source }: QuestionRequest, clean: (text: string) => string): CardChoice[] {
   return choices.map(({ label, style }, index) => {
@@ -57,7 +57,7 @@ function questionCard(context: PageContext, question: Question): Card {
     title: clean(title),
     // An approval is asked by hail, whose folder need not be that of the work.
     from: shownOrigin(context, isApproval ? { ...origin, cwd: undefined } : origin),
-    parts: requestParts(request),
+    parts: requestParts(request, (folder) => askersFolder(context, origin, folder)),
     choices: mayAccept ? choicesOf(request, clean) : [],
     allowsSeveral: source?.kind === "options" && source.allowsSeveral,
     allowsText: mayAccept && allowsText,

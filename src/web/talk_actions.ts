@@ -2,7 +2,7 @@
 
 import { counted } from "../base/text/amounts.ts";
 import type { JsonObject } from "../base/text/json.ts";
-import { shownPath } from "../base/text/quoting.ts";
+import { listedPath, shownPath } from "../base/text/quoting.ts";
 import { sendOrPrepare } from "../calls/approval/in_background.ts";
 import { hasSteered, steer } from "../calls/steering/steer.ts";
 import { retryFollowers, retryTask } from "../calls/tasks/retry.ts";
@@ -68,14 +68,14 @@ export async function applyWork(context: PageContext, body: JsonObject): Promise
     );
     return {
       text: appliedText(applied, folder),
-      conflicts: applied.conflicts.map(shownPath),
+      conflicts: applied.conflicts.map(listedPath),
       isBlocked: false,
     };
   } catch (error) {
     if (!(error instanceof ApplyConflict)) throw error;
     const text =
       `Nothing was applied: ${folder} and ${worktree.agent}'s work have changed the same places in`;
-    return { text, conflicts: error.paths.map(shownPath), isBlocked: true };
+    return { text, conflicts: error.paths.map(listedPath), isBlocked: true };
   }
 }
 

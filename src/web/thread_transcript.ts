@@ -4,25 +4,30 @@ import { outcomeWords } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { orAbsent } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
+import { listedPath } from "../base/text/quoting.ts";
 import { duration } from "../base/text/times.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
+import { threadText } from "../decisions/request.ts";
 import { readAsk } from "../store/asks.ts";
 import { hasPatch } from "../store/changes.ts";
 import { countSteps, eventsBefore } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import {
+  masked,
   type Message,
   messageIdBefore,
   type MessageKind,
   messagesAfter,
   messagesBefore,
 } from "../store/messages.ts";
+import { questionsBehind } from "../store/questions.ts";
 import { steerMessage } from "../store/steers.ts";
 import { runningCalls } from "../store/thread_contents.ts";
 import { callEndedBy, endOfCall, type WatchedEnd } from "../store/watched_calls.ts";
 import { CallWork } from "./call_work.ts";
 import { askFiles } from "./card_files.ts";
+import { askedParts } from "./card_parts.ts";
 import type { PageContext } from "./page_context.ts";
 import { proseParts } from "./prose_parts.ts";
 import type { PageLine } from "./talk_wire.ts";
@@ -62,7 +67,7 @@ function endingLine(journal: Journal, message: Message, call: number, end: Watch
   const task = readAsk(journal, call)?.task;
   // Only a task can be retried, with buttons in place of the flags.
   const { unblockedBy, flagWords = "" } = task ? end.facts ?? {} : {};
-  const files = changesText(changes && { ...changes, worktree: undefined }, Infinity);
+  const files = changesText(changes && { ...changes, worktree: undefined }, Infinity, listedPath);
   return {
     seq: message.id,
     ts: message.ts,
@@ -93,6 +98,9 @@ function messageLine(journal: Journal, message: Message): PageLine {
   const labelled = kind === "reply" ? name : `${name} · ${kind === "human" ? "note" : kind}`;
   const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
   const role = ROLES[kind] ?? (isPerson ? "user" : "assistant");
+  const asked = kind === "question" &&
+    questionsBehind(journal, message).find(({ request }) => masked(threadText(request)) === message.text);
+  if (asked) return { seq, ts, role, who, parts: askedParts(asked.request) };
   const files = kind === "ask" ? orAbsent(askFiles(journal, seq, message.thread)) : undefined;
   const text = shownText(
     kind === "ask" ? message.text.replace(ATTACHED, files ? "" : "\nAttached: $1") : message.text,

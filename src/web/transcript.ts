@@ -37,8 +37,12 @@ export function shownFolder({ hub }: PageContext, folder: string, host?: string)
   return plainText(`${folder}/`.startsWith(`${home}/`) ? `~${folder.slice(home.length)}` : folder);
 }
 
+/** Only an asker on this machine has this home folder. */
+export function askersFolder(context: PageContext, { host }: QuestionOrigin, folder: string): string {
+  return host === Deno.hostname() ? shownFolder(context, folder) : folder;
+}
+
 /** Who asks, and from where. */
 export function shownOrigin(context: PageContext, origin: QuestionOrigin): string {
-  const { cwd, host } = origin;
-  return originLine(cwd && host === Deno.hostname() ? { ...origin, cwd: shownFolder(context, cwd) } : origin);
+  return originLine({ ...origin, cwd: origin.cwd && askersFolder(context, origin, origin.cwd) });
 }

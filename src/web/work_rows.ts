@@ -14,7 +14,7 @@ import { tasksToldOf } from "../store/task_notices.ts";
 import { callsOfTask, isActive, readTask, startOfLatestEnds, type Task } from "../store/tasks.ts";
 import { namedThreads, runningThreads } from "../store/thread_lists.ts";
 import { endOfCall } from "../store/watched_calls.ts";
-import { worktreesCalled } from "../store/worktrees.ts";
+import { worktreesCalled, worktreesOfThread } from "../store/worktrees.ts";
 import type { WorkRow, WorkSections } from "./list_wire.ts";
 import { gistOf } from "./prose_parts.ts";
 import { capitalised, threadRows } from "./thread_rows.ts";
@@ -87,6 +87,13 @@ function detailOf(journal: Journal, task: Task): string | undefined {
   return titleOf(activityOf(journal, { task: task.id })?.doing ?? "").replace(/^working(?:, |$)/, "");
 }
 
+/** Counts alone would read as work that waits. Once a worktree is gone, hail does not know if it was applied. */
+function changesOf(journal: Journal, task: Task | undefined, { changes }: WorkRow): string | undefined {
+  if (!task?.changes?.worktree_closed) return changes;
+  const isApplied = worktreesOfThread(journal, task.thread).some(({ agent }) => agent === task.agent);
+  return isApplied ? [changes, "applied"].filter(Boolean).join(" ") : "worktree removed";
+}
+
 /** The row's id is that of its thread. */
 function localRows(journal: Journal, entry: RecapEntry, section: Section): WorkRow[] {
   if (!isAboutWork(entry)) return [];
@@ -96,7 +103,14 @@ function localRows(journal: Journal, entry: RecapEntry, section: Section): WorkR
   const row = entryRow(entry, section);
   const detail = row.detail ?? (task && detailOf(journal, task));
   const tone = task?.status === "failed" ? "failed" : row.tone;
-  return [{ ...row, id, tone, detail, time: task?.updated ?? row.time }];
+  return [{
+    ...row,
+    id,
+    tone,
+    detail,
+    changes: changesOf(journal, task, row),
+    time: task?.updated ?? row.time,
+  }];
 }
 
 /** One row for each thread. What has ended is listed for a recap's usual period, and after that while it is unread. */

@@ -37,6 +37,11 @@ export function shownPath(path: string): string {
   return /^[\p{L}\p{N}_./@+-]+$/u.test(path) ? path : visibleText(JSON.stringify(path));
 }
 
+/** For a list with a row for each file, where single spaces between words cannot make one name look like two. */
+export function listedPath(path: string): string {
+  return path.split(" ").every((word) => shownPath(word) === word) ? path : shownPath(path);
+}
+
 /** `visibleText` with every line marked, so that none can pass for hail's own. */
 export function visibleQuotation(text: string): string {
   return `> ${visibleText(text).replace(/\n$/, "").replaceAll("\n", "\n> ")}`;

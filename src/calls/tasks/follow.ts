@@ -11,7 +11,7 @@ import { expirePayloadIn, readPayload } from "../../store/payloads.ts";
 import { THE_QUEUE } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
 import { orderCallsToEnd } from "../../store/stop_orders.ts";
-import { markEndSeen } from "../../store/task_notices.ts";
+import { markCollectedSeen, markEndSeen } from "../../store/task_notices.ts";
 import {
   callsOfTask,
   holderOfTask,
@@ -93,6 +93,7 @@ export function markDelivered(journal: Journal, task: Task, caller: string): voi
   if (!isActive(task) && caller === task.caller) {
     expirePayloadIn(journal, { kind: "result", id: task.id }, 600);
     markEndSeen(journal, task.id);
+    if (caller === PERSON) markCollectedSeen(journal, task.thread);
   }
 }
 

@@ -30,8 +30,8 @@ export function conversation(source, { above, below, found, wayOn }) {
   const steps = new Map();
   /** @type {Map<number, HTMLElement>} */
   const views = new Map();
-  /** @type {readonly number[]} */
-  let hidden = [];
+  /** The lines that are shown elsewhere for now, by the line or the part that shows them. */
+  const elsewhere = /** @type {Map<number | "below", readonly number[]>} */ (new Map());
   /** @type {number | undefined} */
   let earlier;
   /** The cursor up to which the lines are here, the days of the first and the last, and the last scroll. */
@@ -42,9 +42,37 @@ export function conversation(source, { above, below, found, wayOn }) {
 
   const distanceToEnd = () => element.scrollHeight - element.scrollTop - element.clientHeight;
   const follow = () => isAtEnd && element.scrollTo(0, element.scrollHeight);
-  const offerEnd = () => toEnd.hidden = isAtEnd || distanceToEnd() < NEAR_END_PX;
+  /** @param {number} seq */
+  const isElsewhere = (seq) => [...elsewhere.values()].some((seqs) => seqs.includes(seq));
   const showEnd = () => (isAtEnd = true, follow());
   const fillUp = () => element.isConnected && element.scrollTop < 2 * element.clientHeight && showEarlier();
+
+  /** The button floats, so it gives way to all that asks for a decision. */
+  function offerEnd() {
+    toEnd.hidden = isAtEnd || distanceToEnd() < NEAR_END_PX;
+    if (toEnd.hidden) return;
+    const own = toEnd.getBoundingClientRect();
+    toEnd.hidden = [...column.querySelectorAll(".card, .worktree, .retries")]
+      .map((part) => part.getBoundingClientRect())
+      .some(({ top, bottom }) => top < own.bottom && bottom > own.top);
+  }
+
+  /** @param {number | "below"} where @param {readonly number[]} seqs */
+  function showElsewhere(where, seqs) {
+    const before = elsewhere.get(where) ?? [];
+    elsewhere.set(where, seqs);
+    for (const seq of [...before, ...seqs]) views.get(seq)?.toggleAttribute("hidden", isElsewhere(seq));
+  }
+
+  /** Its steers leave their places above it, and it stays under the finger. @param {PageLine} line */
+  function messageView(line) {
+    const view = lineView(line, wayOn?.(line), (steers) => {
+      const place = view.getBoundingClientRect().top;
+      showElsewhere(line.seq, steers);
+      element.scrollTop += view.getBoundingClientRect().top - place;
+    });
+    return view;
+  }
 
   element.onscroll = () => {
     // Text that grows also moves the end away, so only scrolling up lets go of it.
@@ -67,8 +95,8 @@ export function conversation(source, { above, below, found, wayOn }) {
     return lines.flatMap((line) => {
       const step = line.step && stepRow(source, line.step);
       if (step) steps.set(line.seq, step);
-      const view = step ? el("div", { className: "line tool" }, step.element) : lineView(line, wayOn?.(line));
-      view.hidden = hidden.includes(line.seq);
+      const view = step ? el("div", { className: "line tool" }, step.element) : messageView(line);
+      view.hidden = isElsewhere(line.seq);
       views.set(line.seq, view);
       return day === dayOf(line) ? [view] : [el("h2", { className: "day" }, day = dayOf(line)), view];
     });
@@ -147,11 +175,8 @@ export function conversation(source, { above, below, found, wayOn }) {
     focus: () => last > 0 ? { ...source, after: String(last) } : source,
     last: () => last,
     showEnd,
-    /** For the lines that are shown elsewhere for now. All others come back. @param {readonly number[]} seqs */
-    hideLines(seqs) {
-      for (const seq of [...hidden, ...seqs]) views.get(seq)?.toggleAttribute("hidden", seqs.includes(seq));
-      hidden = seqs;
-    },
+    /** For the lines that are shown below the last for now. Others come back. @param {readonly number[]} seqs */
+    hideLines: (seqs) => showElsewhere("below", seqs),
     /** Shows the end, unless that would leave the top of the last line out of view. */
     showLastLine() {
       showEnd();

@@ -23,13 +23,18 @@ const DAY = new Intl.DateTimeFormat([], {
 /** @param {PageLine} line */
 export const dayOf = ({ ts }) => DAY.format(ts * 1000);
 
-/** @param {CallEnding} ending */
-function stepsFold({ call, steps }) {
-  return loadingFold(`${steps} step${steps === 1 ? "" : "s"}`, async () => {
+/** @typedef {(seqs: readonly number[]) => void} OnSteers Is told which steers stand among a call's unfolded steps. */
+
+/** @param {CallEnding} ending @param {OnSteers} [onSteers] */
+function stepsFold({ call, steps }, onSteers) {
+  const fold = loadingFold(`${steps} step${steps === 1 ? "" : "s"}`, async () => {
     const list = workList(call, lineView);
     list.draw(await fetchJson("work", { call: String(call) }));
+    if (fold.open) onSteers?.([...list.steers]);
     return list.element;
   });
+  fold.addEventListener("toggle", () => fold.open || onSteers?.([]));
+  return fold;
 }
 
 /** @param {readonly string[]} changes */
@@ -58,16 +63,17 @@ function checkView(check) {
 /**
  * @param {PageLine} line
  * @param {Node} [wayOn] Stands below the reason why a call failed.
+ * @param {OnSteers} [onSteers]
  * @returns {HTMLElement}
  */
-export function lineView({ ts, role, who, text, parts, files = [], ending }, wayOn) {
+export function lineView({ ts, role, who, text, parts, files = [], ending }, wayOn, onSteers) {
   const time = el("time", { dateTime: new Date(ts * 1000).toISOString() }, TIME.format(ts * 1000));
   return el(
     "div",
     { className: `line ${role}` },
     el("p", { className: "detail" }, who && `${who} · `, time),
     ending?.reason && el("div", { className: "reason" }, el("p", { dir: "auto" }, ending.reason), wayOn),
-    ending && ending.steps > 0 && stepsFold(ending),
+    ending && ending.steps > 0 && stepsFold(ending, onSteers),
     ...files.map(fileLink),
     text && el("p", { className: "said", dir: "auto" }, text),
     parts && parts.length > 0 && partsView(parts),

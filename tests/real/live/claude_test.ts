@@ -1,6 +1,7 @@
 // What only Claude Code has. All that the programs share is in programs_test.ts.
 
 import assert from "node:assert/strict";
+import { storedTranscript } from "../../support/journal_rows.ts";
 import { claude, claudeQuestion, installLiveClaude, MOD, openLiveClaude } from "../../support/live/claude.ts";
 import { CuedModel } from "../../support/live/cued_model.ts";
 import { openStage } from "../../support/live/stage.ts";
@@ -95,6 +96,7 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     await machine.ok(["human", "answer", (await pending(1))[0].id, "--text", "Milk, Ice"]);
     await terminal.shows(new RegExp(cue.reply));
     assert.match(lastResult(cue), /Which size\?"="Large".*Which extras\?"="Milk, Ice"/);
+    assert.match(JSON.stringify(storedTranscript(machine)), /Answered: Large.*Answered: Milk, Ice/);
   });
 
   await step("a plan is sent back with the person's words, and then approved", async () => {

@@ -63,7 +63,7 @@ Deno.test(
   needs("chromium", "tmux", "claude"),
   async () => {
     await using machine = new Machine();
-    const question = { question: "Which checks?", header: "Checks", multiSelect: true, options: CHECKS };
+    const question = { question: "Which **checks**?", header: "Checks", multiSelect: true, options: CHECKS };
     const edit = { old_string: `${LINES[7]}\n${LINES[8]}`, new_string: `${LINES[7]}\nrun("\u202e")` };
     const { requests } = setUpRealAgent("claude", machine, (request) =>
       inTurn(
@@ -165,8 +165,10 @@ Deno.test(
     await page.getByText("claude waits for you").waitFor();
     const asked = page.getByRole("log").getByText("Let claude use Write?");
     assert.deepEqual([await asked.count(), await asked.isVisible()], [1, false]);
+    assert.match(await writing.innerText(), /In: ~\//);
     await button(writing, "Allow").click();
     await asked.waitFor();
+    assert.doesNotMatch(await page.getByRole("log").innerText(), /Choices: Allow|^> /m);
     const editing = card(page, "Let claude use Edit?");
     await editing.getByText("replace_all: true").waitFor();
     assert.deepEqual(

@@ -75,6 +75,10 @@ Deno.test(
     await log.locator(".failed").getByText("Bash seq 5000").click();
     await log.locator(".output").getByText(/FAIL at the end$/).waitFor();
     await log.locator(".work > .step + .line").getByText(steered.prompt).waitFor();
+    const steers = log.getByText(steered.prompt).filter({ visible: true });
+    assert.equal(await steers.count(), 1);
+    await log.getByText("3 steps").click();
+    await log.locator("> .line.user").getByText(steered.prompt).waitFor();
 
     await machine.ok(["daemon", "restart"]);
     const again = (body: string) =>
@@ -105,6 +109,8 @@ Deno.test(
       source,
       "theirs\n",
     ]);
+    await page.goto(new URL("#/", page.url()).href);
+    await page.getByText(/claude · \d files? \+\d+ −\d+ applied/).waitFor();
   },
 );
 
@@ -117,7 +123,7 @@ Deno.test(
     machine.agents({
       good: "cat >/dev/null; echo good >README; echo Done",
       flaky:
-        `cat >/dev/null; echo half >made; [ -e "$HOME/mended" ] || { seq 200; echo 'No disk' >&2; exit 3; }; echo Mended`,
+        `cat >/dev/null; echo half >"half made"; [ -e "$HOME/mended" ] || { seq 200; echo 'No disk' >&2; exit 3; }; echo Mended`,
     });
     const page = await pairPhone(machine);
     const at = { cwd: machine.path("project") };
@@ -141,6 +147,12 @@ Deno.test(
     await reason.waitFor();
     await button(page, "Go to the end").waitFor();
     assert.ok((await reason.boundingBox())!.y > 0);
+    await page.getByText("A half made +1").waitFor();
+    await page.locator(".worktree .title").evaluate((at) => at.scrollIntoView({ block: "end" }));
+    await button(page, "Go to the end").waitFor({ state: "hidden" });
+    assert.ok(
+      await page.getByRole("main").evaluate((at) => at.scrollHeight - at.scrollTop - at.clientHeight > 60),
+    );
     machine.write("mended", "");
     await button(page, "Retry").click();
     await page.getByRole("log").getByText("Mended").waitFor();
@@ -152,6 +164,8 @@ Deno.test(
     await button(page, "Yes, discard").click();
     await page.getByText("Discarded flaky’s worktree.").waitFor();
     assert.deepEqual((await machine.json(["diff"])).map(({ agent }) => agent), ["good"]);
+    await page.goto(new URL("#/", page.url()).href);
+    await page.getByText("flaky · worktree removed").waitFor();
 
     await machine.ok(["good", "--mode", "request-approval", "--thread", "asked", "Wipe it"]);
     await openThread(page, "asked");
