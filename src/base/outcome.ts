@@ -7,6 +7,8 @@ export type Shortfall = "blocked" | "cut" | "out_of_turns" | "check_failed";
 export interface ProblemFacts {
   /** The levels of `--permissions` that would allow what was denied, the least first. */
   readonly unblockedBy?: readonly string[];
+  /** The least of those that lets all of the work through. */
+  readonly advisedLevel?: string;
   /** The words that name those flags and their setting, which a face with buttons leaves out. */
   readonly flagWords?: string;
   /** The agent's program reported an error, whose own words are the end of the reply. */

@@ -88,7 +88,7 @@ function blockedReason(
   // A command, since a table that is written by hand would need its preset, and would hide the other agents on PATH.
   const command = `hail add ${agent.name} --set permissions=${level}`;
   const flagWords = ` Use ${flags.join(", or ")}. For every call: ${command}`;
-  const facts = { unblockedBy: effects.map(([level]) => level), flagWords };
+  const facts = { unblockedBy: effects.map(([level]) => level), advisedLevel: level, flagWords };
   return { problem: `${what}${flagWords}`, facts };
 }
 

@@ -43,6 +43,8 @@ export interface MemberOpinion {
   readonly outcome: OutcomeName;
   readonly hop: number;
   readonly footer?: string;
+  /** In dollars, where the program has said it. */
+  readonly cost?: number;
   readonly changes?: Changes;
   /** Why a reply that the agent did give is not ok. */
   readonly problem?: string;
@@ -120,7 +122,7 @@ function synthesisRequest(
 }
 
 function opinionOf(
-  { agent, reply, isJson, ok, outcome, hop, footer, problem, changes }: Answer,
+  { agent, reply, isJson, ok, outcome, hop, footer, problem, changes, usage }: Answer,
 ): MemberOpinion {
   return {
     agent,
@@ -130,6 +132,7 @@ function opinionOf(
     outcome,
     hop,
     footer,
+    cost: usage?.cost,
     problem,
     changes,
     failure: ok ? undefined : "agent_error",

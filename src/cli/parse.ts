@@ -56,6 +56,8 @@ export interface ParsedArguments {
 }
 
 const HELP: KnownFlag = { name: "--help" };
+/** Where to find an id, by the name of the word that takes it. */
+const LISTS = new Map([["task", "hail tasks"], ["thread", "hail threads"]]);
 
 /** `--dry-run` for `dryRun`. */
 export function longSpelling(key: string): string {
@@ -153,9 +155,11 @@ export async function readArguments(
 
   const { names = [], least = 0, most = 0 } = command.words ?? {};
   if (words.length > most) throw usageError(dialect.extraWord(words[most]!, scanned));
-  const complaints = names.slice(words.length, least).map((missing) =>
-    `the ${missing.name} is missing from: hail ${command.synopsis.replace(/^\S+/, name)}`
-  );
+  const complaints = names.slice(words.length, least).map((missing) => {
+    const list = LISTS.get(missing.name);
+    const usage = `hail ${command.synopsis.replace(/^\S+/, name)}`;
+    return `the ${missing.name} is missing from: ${usage}${list ? `, and ${list} lists them` : ""}`;
+  });
   const flags: Record<string, unknown> = {};
   for (const [key, { read, isRequired }] of Object.entries(command.flags ?? {})) {
     const flagName = longSpelling(key);

@@ -19,7 +19,9 @@ function nextSteps({ journal }: CliContext, racers: readonly Task[]): string | u
   if (withWork.length === 0) return undefined;
   const winners = withWork.filter(hasWon);
   const id = winners.length === 1 ? winners[0]!.id : "TASK";
-  return `Next: hail diff ${id}, then hail apply ${id}. Remove the others with: hail discard TASK`;
+  return `Next: hail diff ${id}, then hail apply ${id}. Remove the others with: hail discard ${
+    racers[0]!.race
+  }`;
 }
 
 /** A line for each racer, and how to go on. */

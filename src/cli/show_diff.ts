@@ -28,11 +28,16 @@ function showCall(cli: CliContext, { ask, changes }: CallWithChanges, stat: bool
   if (patch?.isCut) terminal.remark(PATCH_IS_CUT);
 }
 
-/** What `hail diff` says of the calls that ran without a worktree: the changes of each, oldest first. */
-export function showWorkInPlace(
+interface DiffForm {
+  readonly stat?: boolean;
+  readonly json?: boolean;
+}
+
+/** The changes of each call that ran without a worktree, oldest first. */
+export function showCalls(
   cli: CliContext,
-  { calls, message, hadOne }: NoWorktree,
-  { stat = false, json = false }: { stat?: boolean; json?: boolean },
+  calls: readonly CallWithChanges[],
+  { stat = false, json = false }: DiffForm,
 ): void {
   const { terminal } = cli;
   const changing = calls.filter(({ changes }) => changesText(changes) !== "");
@@ -49,12 +54,21 @@ export function showWorkInPlace(
       showCall(cli, call, stat);
     }
   }
+}
+
+/** What `hail diff` says of a task or thread that has no worktree. */
+export function showWorkInPlace(
+  cli: CliContext,
+  { calls, message, hadOne }: NoWorktree,
+  form: DiffForm,
+): void {
+  showCalls(cli, calls, form);
   const rest = calls.some(({ isOpen }) => isOpen)
     ? " A call's diff is made when it ends."
-    : changing.length > 0 || hadOne
+    : hadOne || calls.some(({ changes }) => changesText(changes) !== "")
     ? ""
     : calls.some(({ changes }) => changes)
     ? " hail saw none."
     : " hail has no list of them. Run git status there.";
-  terminal.remark(message + rest);
+  cli.terminal.remark(message + rest);
 }

@@ -85,6 +85,7 @@ const SELECT_TASKS = `
     iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
     has_ended AND last.reason_facts ->> 'isInReply' IS 1 AS isErrorInResult,
+    last.reason_facts ->> 'advisedLevel' AS advisedLevel,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
     iif(tasks.kind = 'council', NULL, ${CHANGES_OF_LAST}) AS changesJson, last.check_report AS checkJson,
     (SELECT task FROM calls WHERE earlier_try = last.ask) AS retriedAs,
@@ -107,23 +108,30 @@ function outcomeOfTask({ status, kind }: Task, last: CallOutcome | undefined): O
 function withWayOn(
   { id, kind, status, error, retriedAs, race }: Task,
   last: CallOutcome | undefined,
+  advisedLevel: string | undefined,
 ): string {
   if (retriedAs) return `${error}\nIt was retried as ${retriedAs}.`;
   if (kind !== "sent" || status !== "failed") return error;
   if (last === "interrupted") return `${error} To carry on: hail retry ${id}`;
   // A race's table says how to go on.
   if (last === "check_failed" && !race) return `${error}\nTo have the agent fix that: hail retry ${id}`;
+  if (last === "blocked" && advisedLevel) {
+    return `${error}\nTo carry on: hail retry ${id} --permissions ${advisedLevel}`;
+  }
   const needsFlag = last === "blocked" || last === "timed_out";
   return needsFlag ? `${error}\nTo carry on, with other flags: hail retry ${id}` : error;
 }
 
 function selectTasks(journal: Journal, condition: string, value: string | number): Task[] {
-  return journal.all<Task & { lastOutcome?: CallOutcome }>(`${SELECT_TASKS} WHERE ${condition}`, value)
-    .map(({ lastOutcome, ...task }) => ({
+  return journal.all<Task & { lastOutcome?: CallOutcome; advisedLevel?: string }>(
+    `${SELECT_TASKS} WHERE ${condition}`,
+    value,
+  )
+    .map(({ lastOutcome, advisedLevel, ...task }) => ({
       ...task,
       title: titleOf(task.title),
       outcome: outcomeOfTask(task, lastOutcome),
-      error: withWayOn(task, lastOutcome),
+      error: withWayOn(task, lastOutcome, advisedLevel),
     }));
 }
 

@@ -16,6 +16,7 @@ const COUNT = z.optional(z.number());
 const ENTRIES = z.array(z.object({
   id: z.pipe(z.string(), z.transform(visibleText)),
   state: LINE,
+  outcome: z.optional(LINE),
   agent: z.optional(LINE),
   title: LINE,
   time: z.optional(z.iso.datetime()),

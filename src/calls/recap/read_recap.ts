@@ -110,6 +110,25 @@ function unappliedEntry(journal: Journal, worktree: Worktree): RecapEntry {
   return { id, state: "unapplied", agent, title, ...facts, next: `hail diff ${id}` };
 }
 
+/** A task whose work waits has only that row, which then also says what it cost, and how it failed. */
+function withEachTaskOnce(recap: Recap): Recap {
+  const unapplied = new Set(recap.waiting.filter(({ state }) => state === "unapplied").map(({ id }) => id));
+  const ends = new Map([...recap.failed, ...recap.finished].map((entry) => [entry.id, entry]));
+  const waiting = recap.waiting.map((entry) => {
+    const end = entry.state === "unapplied" && ends.get(entry.id);
+    if (!end) return entry;
+    const failure = recap.failed.includes(end) && { outcome: end.state, next: end.next };
+    return { ...entry, cost_usd: end.cost_usd, ...failure };
+  });
+  const isOwnRow = ({ id }: RecapEntry): boolean => !unapplied.has(id);
+  return {
+    ...recap,
+    waiting,
+    failed: recap.failed.filter(isOwnRow),
+    finished: recap.finished.filter(isOwnRow),
+  };
+}
+
 /** False for a question, an approval, a permission prompt or a live session. */
 export function isAboutWork({ id, state }: RecapEntry): boolean {
   return !["question", "approval", "permission"].includes(state) && !id.startsWith(LIVE_PREFIX);
@@ -122,13 +141,13 @@ export function readRecapEntries(journal: Journal, since: number, caller: string
   const tries = Map.groupBy(tasks, ({ id, retriedAs }) => retriedAs ? latestTry(journal, id)?.id : id);
   const [decisions, sessions] = [whatWaits(journal), listSessions(journal, since)];
   const questions = decisions.flatMap((decision) => "question" in decision ? decision.question : []);
-  return mergedRecap([
+  return withEachTaskOnce(mergedRecap([
     { waiting: decisions.map((at) => decisionEntry(at, sessions)).filter(({ state }) => state !== "notice") },
     ...sessionParts(journal, sessions, since, questions),
     { waiting: idle.reverse().map((worktree) => unappliedEntry(journal, worktree)) },
     { waiting: tasks.filter(({ hasLostSteer }) => hasLostSteer && caller === PERSON).map(lostSteerEntry) },
     ...[...tries.values()].map((same) => triesPart(journal, same, caller)),
-  ]);
+  ]));
 }
 
 /** All of a recap that the journal holds. */

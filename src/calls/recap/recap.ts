@@ -27,6 +27,8 @@ export interface RecapEntry {
   readonly id: string;
   /** Such as "question", "unapplied" or "timed out". */
   readonly state: string;
+  /** How the task of unapplied work ended, if it did not finish. */
+  readonly outcome?: string;
   readonly agent?: string;
   /** One line of plain text. */
   readonly title: string;

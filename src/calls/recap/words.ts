@@ -1,6 +1,6 @@
 // How the terminal and the keyboard screen word a recap.
 
-import { counted, dollars } from "../../base/text/amounts.ts";
+import { costOfCalls, counted, dollars } from "../../base/text/amounts.ts";
 import { localTime } from "../../base/text/times.ts";
 import type { Recap, RecapEntry } from "./recap.ts";
 
@@ -10,9 +10,9 @@ const PLAIN_STATES = ["finished", "running", "queued", "report", "host", "feed"]
 export const NOTHING_TO_RECAP = "No task has ended since then, none runs, and nothing waits for you.";
 
 /** Empty where the heading says it all. */
-export function stateWorthSaying({ state, check_passed: passed }: RecapEntry): string {
+export function stateWorthSaying({ state, outcome, check_passed: passed }: RecapEntry): string {
   const check = passed === undefined ? "" : passed ? "check passed" : "check failed";
-  return [...new Set([PLAIN_STATES.includes(state) ? "" : state, check])].filter(Boolean).join(", ");
+  return [...new Set([PLAIN_STATES.includes(state) ? "" : state, outcome, check])].filter(Boolean).join(", ");
 }
 
 export function entryFacts({ files, cost_usd: cost }: RecapEntry): string[] {
@@ -25,6 +25,6 @@ export function recapSummary(recap: Recap, since: number): string {
   return [
     `Since ${localTime(since).slice(0, -3)}`,
     files > 0 && `${counted(files, "file")} changed, +${added} -${removed}`,
-    cost !== undefined && dollars(cost) + (unknown ? ` + ${counted(unknown, "call")} of unknown cost` : ""),
+    cost !== undefined && costOfCalls(cost, unknown),
   ].filter(Boolean).join(" · ");
 }

@@ -1,12 +1,12 @@
 // Finding a worktree, showing its work, and discarding it. `apply.ts` brings the work into a folder.
 
-import type { Changes } from "../../base/changes.ts";
+import { type Changes, changesText } from "../../base/changes.ts";
 import { HailError, refusal, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
 import { callerOf, identify } from "../../core/origin.ts";
-import { taskOrThread } from "../../store/ids.ts";
+import { findId, taskOrThread } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
 import { reap } from "../../store/reap.ts";
 import {
@@ -61,6 +61,16 @@ export function findWorktree(journal: Journal, target: string): Worktree {
     `${kind} ${id} ${why}.`,
     calls.filter(({ worktree }) => !worktree),
     names.length > 0,
+  );
+}
+
+/** If `target` names the worktree's whole thread: the calls there that changed files outside any worktree. */
+export function callsBeside(journal: Journal, { thread, top }: Worktree, target: string): CallWithChanges[] {
+  const isThread = target === thread ||
+    (!findId(journal, "task", target) && findId(journal, "thread", target) === thread);
+  if (!isThread) return [];
+  return callsWithChanges(journal, "thread", thread).filter(({ worktree, changes }) =>
+    !worktree && changesText(changes) !== "" && !(changes?.checked && changes.root === top)
   );
 }
 

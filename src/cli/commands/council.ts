@@ -1,5 +1,6 @@
 import { EXIT_CODES } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
+import { costOfCalls } from "../../base/text/amounts.ts";
 import { duration } from "../../base/text/times.ts";
 import { Activities } from "../../calls/watching/activity.ts";
 import type { Admission } from "../../calls/admit.ts";
@@ -74,6 +75,12 @@ function councilJson({ thread, answers, synthesis }: Council): object {
   return { thread, answers: answers.map(withFooter), synthesis: synthesis && withFooter(synthesis) };
 }
 
+function costWords(council: Council): string {
+  const costs = namedOpinions(council).map(([, { cost }]) => cost);
+  const sum = costs.reduce((sum: number, cost = 0) => sum + cost, 0);
+  return sum > 0 ? ` · ${costOfCalls(sum, costs.filter((cost) => cost === undefined).length)}` : "";
+}
+
 async function printBlocks(council: Council, terminal: Terminal): Promise<void> {
   for (const [i, [name, opinion]] of namedOpinions(council).entries()) {
     const { ok, outcome, footer, changes } = opinion;
@@ -83,7 +90,7 @@ async function printBlocks(council: Council, terminal: Terminal): Promise<void> 
     if (footer) terminal.writeError(`${footer}\n`);
     showChanges(terminal, changes);
   }
-  terminal.remark(`thread ${council.thread}`);
+  terminal.remark(`thread ${council.thread}${costWords(council)}`);
 }
 
 /** Where the caller can ask just two agents, only one council is possible. More would be a guess, and each costs a call. */

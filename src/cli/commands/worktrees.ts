@@ -3,7 +3,6 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
-import type { WorktreeVerb } from "../../calls/workspace/race_work.ts";
 import { findLostChanges } from "../../calls/workspace/watch_for.ts";
 import {
   branchOf,
@@ -15,7 +14,7 @@ import {
 import { defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, printListing } from "../listing.ts";
-import { printPatch, showWorkInPlace } from "../show_diff.ts";
+import { printPatch, showCalls, showWorkInPlace } from "../show_diff.ts";
 import { jsonLine } from "../terminal.ts";
 
 const TARGET = "A task or thread that ran with --worktree, or a race";
@@ -23,10 +22,10 @@ const TARGET = "A task or thread that ran with --worktree, or a race";
 const loadWorktrees = (): Promise<typeof import("../../calls/workspace/worktrees.ts")> =>
   import("../../calls/workspace/worktrees.ts");
 
-async function worktreeMeant(cli: CliContext, given: string, verb: WorktreeVerb): Promise<Worktree> {
+async function worktreeMeant(cli: CliContext, given: string, verb: "diff" | "apply"): Promise<Worktree> {
   const { racerMeant } = await import("../../calls/workspace/race_work.ts");
   const racer = racerMeant(cli.journal(), given, verb);
-  if (racer && verb !== "discard") {
+  if (racer) {
     cli.terminal.remark(`${racer.agent} has won race ${racer.race}, with task ${racer.id}.`);
   }
   return (await loadWorktrees()).findWorktree(cli.journal(), racer?.id ?? given);
@@ -66,7 +65,7 @@ export const diffCommand = defineCommand({
   synopsis: "diff [task]",
   brief: "Show what a task or thread changed",
   description:
-    "Show what a task or thread changed, with its commits: in its worktree, or else call by call.\n" +
+    "Show what a task or thread changed, with its commits: in its worktree, and call by call in place.\n" +
     "With neither, list the worktrees whose work has not been applied.",
   access: "read",
   needs: "programs",
@@ -74,7 +73,7 @@ export const diffCommand = defineCommand({
   words: optionalWord("task", "A task, a thread or a race"),
   async run(cli, { stat, json }, given) {
     if (given === undefined) return await listUnapplied(cli, json);
-    const { diffWorktree, NoWorktree } = await loadWorktrees();
+    const { callsBeside, diffWorktree, NoWorktree } = await loadWorktrees();
     const { terminal } = cli;
     await findLostChanges(cli.basics);
     let worktree: Worktree;
@@ -88,8 +87,15 @@ export const diffCommand = defineCommand({
     const { changes, isUnapplied, patch } = await cli.interruptible((signal) =>
       diffWorktree(worktree, { withPatch: !stat, signal }, services)
     );
+    const inPlace = callsBeside(cli.journal(), worktree, given);
     if (json) {
-      return terminal.print(jsonLine({ ...worktreeJson(worktree), unapplied: isUnapplied, changes, patch }));
+      terminal.print(jsonLine({ ...worktreeJson(worktree), unapplied: isUnapplied, changes, patch }));
+      return showCalls(cli, inPlace, { stat, json });
+    }
+    if (inPlace.length > 0) {
+      terminal.remark("without --worktree, so in the folder already:");
+      showCalls(cli, inPlace, { stat });
+      terminal.remark(`in ${worktree.agent}'s worktree:`);
     }
     if (changes.count === 0 && !changes.skipped) return terminal.remark("no files changed.");
     if (patch === undefined) terminal.print(changesText(changes, Infinity));
@@ -162,23 +168,29 @@ export const applyCommand = defineCommand({
 });
 
 export const discardCommand = defineCommand({
-  synopsis: "discard <task>",
+  synopsis: "discard <task>...",
   brief: "Remove a worktree, with its branch and its work",
   access: "work",
   needs: "programs",
   flags: { json: JSON_FLAG },
-  words: oneWord("task", TARGET),
-  async run(cli, { json = false }, given) {
-    const { discardWorktree } = await loadWorktrees();
-    const services = await cli.services();
-    const worktree = await worktreeMeant(cli, given, "discard");
-    const { task, thread, agent } = await cli.interruptible((signal) =>
-      discardWorktree(worktree, services, signal)
-    );
-    cli.terminal.show(
-      json,
-      { task, thread, agent, discarded: true },
-      `Discarded ${agent}'s worktree of ${task ?? thread}.`,
-    );
+  words: { ...oneWord("task", TARGET), most: Infinity },
+  async run(cli, { json = false }, ...given) {
+    const { discardWorktree, findWorktree } = await loadWorktrees();
+    const { racersLeftOver } = await import("../../calls/workspace/race_work.ts");
+    const [journal, services] = [cli.journal(), await cli.services()];
+    // All are found first, so that a mistyped id discards nothing.
+    const named = given.flatMap((word) => racersLeftOver(journal, word)?.map(({ id }) => id) ?? word)
+      .map((id) => findWorktree(journal, id));
+    if (named.length === 0) return cli.terminal.remark("no work is left to discard.");
+    await cli.interruptible(async (signal) => {
+      for (const worktree of new Map(named.map((one) => [one.name, one])).values()) {
+        const { task, thread, agent } = await discardWorktree(worktree, services, signal);
+        cli.terminal.show(
+          json,
+          { task, thread, agent, discarded: true },
+          `Discarded ${agent}'s worktree of ${task ?? thread}.`,
+        );
+      }
+    });
   },
 });

@@ -105,7 +105,7 @@ async function within(topic: Topic, before: string[], current: string, cli: CliC
 
   const position = before.filter((word, at) => !word.startsWith("-") && !valueOf(before[at - 1])).length;
   if (position === 0 && topic.verbs.length > 0) return named(topic.verbs);
-  const isRepeated = topic.synopsis.endsWith("...]");
+  const isRepeated = /\.{3}\]?$/.test(topic.synopsis);
   const placeholder = topic.synopsis.match(/(?<=[<[])[\w|-]+/g)?.[isRepeated ? 0 : position];
   const takesSession = position === 0 && topic.usage.some((line) => line.includes(`${LIVE_PREFIX}<session>`));
   const sessions = takesSession ? await valuesFor("session", cli) : [];

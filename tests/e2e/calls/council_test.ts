@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { meeting, SAYS } from "../../support/council.ts";
+import { fakeClaude } from "../../support/fake_claude.ts";
 import { gate, jsonLines, Machine, messageIn } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen } from "../../support/screen.ts";
@@ -26,6 +27,9 @@ Deno.test("members run at once, in advice mode unless action is asked for, and a
       synthesis: { agent: "c", reply: "c in advice", ok: true, outcome: "answered", hop: 1 },
     }],
   );
+  machine.agents({ a: [fakeClaude(), { preset: "claude" }], c: SAYS });
+  const { stderr } = await machine.hail(["council", "why?", "--agents=a,c"]);
+  assert.match(stderr, /thread t-\w+ · \$0\.25 \+ 1 call of unknown cost\n$/);
 });
 
 Deno.test("a failure loses nothing of the rest, and has no place in the synthesis", async () => {

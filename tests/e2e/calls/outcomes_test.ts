@@ -34,7 +34,7 @@ Deno.test("a call whose tools were denied is blocked on every face, unless its m
   const wait = await machine.hail(["wait", id]);
   assert.deepEqual([wait.code, wait.stdout], [4, "Fixed it.\n"]);
   assert.match(wait.stderr, reason);
-  assert.match(wait.stderr, RegExp(`hail retry ${id}\n`));
+  assert.match(wait.stderr, RegExp(`\nTo carry on: hail retry ${id} --permissions edit\n`));
   assert.match(await machine.ok(["thread", id, "--steps"]), /Fix it\n +denied: Edit\n/);
   assert.match((await machine.hail(["status", id])).stdout, /^task \S+ failed, blocked /);
   assert.deepEqual((await machine.json(["tasks"])).map(({ status, outcome }) => [status, outcome]), [[

@@ -65,12 +65,24 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   assert.match((await machine.hail(["apply", id], at)).stderr, /nothing to apply/);
   assert.equal(await inProject(machine, "git status --short; cat README"), " M README\nREADME\nright\n");
   assert.match(await machine.ok(["discard", id]), /Discarded bad's/);
-  await machine.fails(5, ["discard", id], /no work left/);
+  assert.equal(await machine.ok(["discard", id]), "");
 
-  const lost = (await machine.ok(["send", "bad,bad", "--check=false", "x"], at)).split(" ")[0];
+  const lost = (await machine.ok(["send", "bad,bad,bad,bad,bad", "--check=false", "x"], at)).split(" ")[0];
   const { code, stdout } = await machine.hail(["wait", lost, "--json"]);
-  assert.deepEqual([code, ...jsonLines(stdout).map(({ race }) => race)], [4, lost, lost]);
+  assert.deepEqual([code, ...jsonLines(stdout).map(({ race }) => race)], [4, ...Array(5).fill(lost)]);
   await machine.fails(2, ["apply", lost], /no single winner/, at);
+  const ids = jsonLines(stdout).map(({ id }) => id);
+  const [{ waiting, failed }] = await machine.json(["recap"]);
+  assert.deepEqual(waiting.map(({ outcome }) => outcome), ids.map(() => "check failed"));
+  assert.deepEqual(failed.filter(({ id }) => ids.includes(id)), []);
+  await machine.fails(2, ["discard", lost], RegExp(`hail discard ${ids.join(" ")} `));
+  await machine.fails(5, ["discard", ids[0], "k-none"], /no task/);
+  assert.deepEqual(
+    (await machine.json(["discard", ids[0], ids[1]])).map(({ task }) => task),
+    ids.slice(0, 2),
+  );
+  await machine.ok(["apply", ids[2]], at);
+  assert.deepEqual((await machine.json(["discard", lost])).map(({ task }) => task), ids.slice(3));
 });
 
 Deno.test("wait with no task collects each of the person's once, whether or not it has ended, and no agent's", async () => {
@@ -87,6 +99,7 @@ Deno.test("wait with no task collects each of the person's once, whether or not 
     );
   const [collected] = await machine.json(["send", "quick", "x"]);
   await machine.ok(["wait", collected.id]);
+  assert.deepEqual(machine.query("SELECT 1 FROM thread_activity WHERE unread"), []);
   await machine.ok(["cancel", (await machine.json(["send", "slow", "x"]))[0].id]);
   await machine.ok(["send", "quick", "x"], { env: { HAIL_SELF: "slow" } });
   const [ended] = await machine.json(["send", "quick", "x"]);
@@ -103,6 +116,13 @@ Deno.test("wait with no task collects each of the person's once, whether or not 
     /(?<="retried_as": ?")[^"]+/,
   );
   assert.deepEqual([code, ...jsonLines(stdout).map(({ id }) => id)], [4, retry]);
+
+  // The later of two is collected first, which must not make the other count as read.
+  const [one] = await machine.json(["send", "quick", "--thread=both", "x"]);
+  const [two] = await machine.json(["send", "quick", "--thread=both", "x"]);
+  await machine.ok(["wait", two.id]);
+  assert.equal(await machine.ok(["wait"]), `== ${one.id} · quick\nEarly`);
+  assert.deepEqual(machine.query("SELECT 1 FROM thread_activity WHERE unread AND thread = 'both'"), []);
 
   const [own] = await machine.json(["send", "slow", "x"]);
   await machine.ok(["send", "slow", "x"], { env: { HAIL_SELF: "quick" } });

@@ -93,6 +93,10 @@ Deno.test("a worktree starts from the uncommitted state, in the caller's subfold
   assert.equal(await machine.ok(["discard", "t1"]), "Discarded fake's worktree of t1.");
   await assertNothingLeft(machine);
   assert.equal(await inProject(machine, `${GIT_STATE}; ${FILES}`), before);
+
+  await ask("echo here >first", "--thread=mixed");
+  await ask("echo apart >second", "--thread=mixed", "--worktree");
+  assert.match(await machine.ok(["diff", "mixed"]), /^diff --git a.first .*\n\+here\ndiff .*\n\+apart$/s);
 });
 
 Deno.test("apply merges every kind of change into a folder that has moved on, once, and again after a follow-up", async () => {

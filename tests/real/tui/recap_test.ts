@@ -24,11 +24,12 @@ Deno.test(
     machine.write("mended", "");
     const before = await machine.ok(["recap"]);
     assert.match(before, new RegExp(`unapplied, check passed: Write it +1 file +hail diff ${written}\n`));
-    assert.match(before, new RegExp(`timed out: Hurry +hail retry ${late}\n`));
+    assert.match(before, new RegExp(`timed out: Hurry +hail retry ${late}$`));
 
     const tui = await openTui(machine);
     await tui.folder("Recap");
-    await tui.pane(1, /1 file[^]*! Write it\n.*unapplied[^]*✗ Hurry\n.*timed out[^]*✓ Write it/);
+    await tui.pane(1, /1 file[^]*! Write it\n.*unapplied[^]*✗ Hurry\n.*timed out/);
+    await tui.lacks(/✓ Write it/);
     await tui.press("d");
     await tui.pane(2, /Diff of k-[^]*\+fresh line/);
     await tui.press("A");

@@ -34,7 +34,8 @@ Deno.test("each name in the index leads to the command of that name", async () =
 Deno.test("a command line that will not do is told what is wrong, in its own dialect", async () => {
   await using machine = new Machine();
   const cases = {
-    "status": "the task is missing from: hail status <task>. See: hail help status",
+    "status":
+      "the task is missing from: hail status <task>, and hail tasks lists them. See: hail help status",
     "mission release":
       "the lease is missing from: hail mission release <lease>. See: hail help mission release",
     "status a b": '"b" is one word too many. See: hail help status',

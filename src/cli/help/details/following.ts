@@ -28,8 +28,7 @@ export const FOLLOWING_DETAILS: Readonly<Record<string, CommandDetails>> = {
   },
   "discard": {
     examples: ["hail discard k-3f9a"],
-    note:
-      "A race's id will do once the race has ended, and just one of its worktrees has work left to apply.",
+    note: "Once one racer's work is applied, the race's id stands for all the others.",
   },
   "recap": { examples: ["hail recap", "hail recap --since 3d --everywhere"] },
   "jobs": { defaults: OWN_ZONE, examples: ["hail jobs", "hail jobs vps --all"] },
