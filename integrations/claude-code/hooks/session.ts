@@ -99,6 +99,7 @@ export class Session {
   }
 
   exit(): void {
+    this.turns.dropQueued("Claude Code was closed before its turn came");
     this.hasExited = this.conversation.hasEnded = true;
     this.changed();
     this.connection.retryNow();

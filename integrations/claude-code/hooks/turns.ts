@@ -4,6 +4,7 @@ import { type Conversation, type Said, textOf } from "./conversation.ts";
 const MOST_WAITING = 100;
 /** Claude Code says nothing of a prompt until it runs, unless it refuses it outright. */
 const REFUSAL_MS = 250;
+const STOPPED = "the turn before it was stopped";
 
 export interface PromptOrder {
   readonly id: string;
@@ -29,6 +30,8 @@ export class Turns {
   #waiting: Said[] = [];
   /** The prompts of the turn that is about to start. */
   #opening: Said[] = [];
+  /** Prompts for a later turn. Claude Code's own queue would merge them, and leave them to the model after a stop. */
+  readonly #queued: PromptOrder[] = [];
   /** hail's prompts that were waiting at a stop. A mod cannot take one back, so its turn is stopped as it starts. */
   readonly #calledOff = new WeakSet<Said>();
   /** The slash command that was typed last, for the turn that it may start. */
@@ -46,12 +49,36 @@ export class Turns {
     this.#waiting = [...this.#waiting.filter((said) => said !== stale), { text }];
   }
 
-  async submit({ id, text, ifBusy, isPersons, expires }: PromptOrder): Promise<void> {
-    const refuse = (reason: string, isBusy = false): void =>
-      this.onVerdict({ id, refusal: { isBusy, reason } });
-    if (Date.now() > expires) return refuse("it was suspended when the prompt came");
-    const isBusy = this.isRunning || this.#waiting.some(({ request }) => request);
-    if (isBusy && ifBusy === "refuse") return refuse("it is in the middle of a turn", true);
+  #refuse(id: string, reason: string, isBusy = false): void {
+    this.onVerdict({ id, refusal: { isBusy, reason } });
+  }
+
+  async submit(order: PromptOrder): Promise<void> {
+    const { id, text, ifBusy, expires } = order;
+    if (Date.now() > expires) return this.#refuse(id, "it was suspended when the prompt came");
+    const hasTurnAhead = this.isRunning || this.#queued.length > 0;
+    if (ifBusy === "refuse" && (hasTurnAhead || this.#waiting.some(({ request }) => request))) {
+      return this.#refuse(id, "it is in the middle of a turn", true);
+    }
+    // Claude Code refuses a command outright, which its sender should hear at once.
+    if (ifBusy === "queue" && hasTurnAhead && !text.startsWith("/")) {
+      this.#queued.push(order);
+      return this.onVerdict({ id });
+    }
+    await this.#hand(order);
+  }
+
+  /** A prompt that is refused begins no turn, whose end would bring on the next. */
+  async #handQueued(): Promise<void> {
+    for (let next; !this.isRunning && (next = this.#queued.shift());) if (await this.#hand(next)) return;
+  }
+
+  dropQueued(reason: string): void {
+    for (const { id } of this.#queued.splice(0)) this.#refuse(id, reason);
+  }
+
+  /** Gives Claude Code the prompt. False if it refuses. */
+  async #hand({ id, text, ifBusy, isPersons }: PromptOrder): Promise<boolean> {
     const said = { text, request: id };
     this.#waiting.push(said);
     const timer = setTimeout(() => this.onVerdict({ id }), REFUSAL_MS);
@@ -59,9 +86,13 @@ export class Turns {
     const { drop } = await this.calls.submit({ text, wait, ...isPersons && { asUser: true } })
       .catch((error) => ({ drop: String(error?.message ?? error) }));
     clearTimeout(timer);
-    if (drop === undefined) return this.onVerdict({ id });
+    if (drop === undefined) {
+      this.onVerdict({ id });
+      return true;
+    }
     this.#waiting = this.#waiting.filter((other) => other !== said);
-    refuse(drop);
+    this.#refuse(id, drop);
+    return false;
   }
 
   /** Takes a row that begins a turn, or is delivered into one. */
@@ -98,9 +129,12 @@ export class Turns {
     this.#running = undefined;
     this.#endStop();
     this.hasFailed = reason === "error" || reason === "refusal";
+    if (reason === "aborted") this.dropQueued(STOPPED);
+    else setTimeout(() => this.#handQueued(), 0);
   }
 
   stop(): Promise<void> {
+    this.dropQueued(STOPPED);
     for (const said of [...this.#waiting, ...this.#opening]) if (said.request) this.#calledOff.add(said);
     return this.#abort();
   }

@@ -57,7 +57,21 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     assert.doesNotMatch(cue.requests[0].body!, /Shared as/);
   });
 
-  await step("a stop also ends the steers and the queued prompts that wait", async () => {
+  await step("each queued prompt has a turn of its own", async () => {
+    const [held, ...queued] = [model.heldCue("first"), model.cue("second"), model.cue("third")];
+    await terminal.enter(held.prompt);
+    await held.heard();
+    for (const { prompt } of queued) await machine.ok(["steer", live, "--queue", prompt]);
+    held.finish();
+    const said = await transcript(queued[1].reply);
+    assert.ok(
+      said.includes(queued.map((at) => `user: ${at.prompt}\nassistant: ${at.reply}`).join("\n")),
+      said,
+    );
+    await listed({ state: "idle" });
+  });
+
+  await step("a stop also ends the steers that wait, and the model never sees a queued prompt", async () => {
     const held = model.heldCue("slow");
     await terminal.enter(held.prompt);
     await terminal.shows(new RegExp(held.start));
@@ -68,9 +82,12 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     held.finish();
     await until("the last of them is stopped", () => {
       const events = machine.query("SELECT kind, text FROM events WHERE session IS NOT NULL ORDER BY seq");
-      return events.some(({ text }) => text === queued.prompt) && events.at(-1)!.kind === "ending";
+      return events.some(({ text }) => text === steer.prompt) && events.at(-1)!.kind === "ending";
     });
     await listed({ state: "idle" });
+    assert.match(await transcript(queued.prompt), /did not run the prompt: the turn before it was stopped/);
+    const next = await converse(model.cue("after the stop"));
+    assert.ok(!next.requests[0].body!.includes(queued.prompt));
   });
 
   await step("only the person's words come bare, and a refusal is told", async () => {
