@@ -12,8 +12,12 @@ import { asTask } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { actorOf } from "../core/origin.ts";
 import { recordWait } from "../core/waiter.ts";
+import { isAway } from "../decisions/away_status.ts";
+import { routeFor } from "../decisions/channel.ts";
+import { transportsFor } from "../decisions/transports.ts";
 import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../store/approvals.ts";
 import { hasHolder, isOpen } from "../store/decisions.ts";
+import { takesAnswers } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import { taskResult } from "./results.ts";
 import type { Form, ToolContext, ToolResult } from "./tool.ts";
@@ -124,6 +128,19 @@ export async function hasPersonAtClient({ client, services }: ToolContext): Prom
     (await loadHumanSettings(environment)).approveVia.includes("client");
 }
 
+/** Whether the person is away, with a phone on which they can approve. */
+async function isWithPhone({ services }: ToolContext): Promise<boolean> {
+  if (!isAway(services.environment)) return false;
+  const human = { ...services, settings: await loadHumanSettings(services.environment) };
+  try {
+    return (await routeFor(undefined, human)).channel === "messenger" &&
+      transportsFor({ kind: "question", approveVia: human.settings.approveVia }, [], human)
+        .some((name) => name !== "local" && takesAnswers(name));
+  } catch {
+    return false;
+  }
+}
+
 function formFor(prepared: Prepared): Form {
   const { approval: { id }, preview: { title } } = prepared;
   const summary = summaryOf(prepared, true);
@@ -153,6 +170,10 @@ export async function confirm(
     if (showForm) {
       const ask: AskHere["ask"] = (signal) => showForm(form.message, signal);
       return await resultAfterWait(id, context, waitFor, startWait(id, context, { ...here, ask }));
+    }
+    // This kind of form cannot be withdrawn. After a yes on the phone, it would hold the agent until the person is back.
+    if (await isWithPhone(context)) {
+      return await resultAfterWait(id, context, waitFor, startWait(id, context));
     }
     // No call is open while this form is, and the phone must be asked all the same.
     const closed = Promise.withResolvers<void>();
