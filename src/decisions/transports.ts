@@ -83,7 +83,9 @@ export function transportsFor(
       `${which} transport is set up. These are the ways on:\n` +
         "  hail human setup      reach your phone, through Telegram or Discord\n" +
         "  hail pair             answer on a page that hail serves to your phone\n" +
-        '  --transport local     wait here for "hail human answer", with no account' + orImport(),
+        '  --transport local     wait here for "hail human answer", with no account\n' +
+        '                        To keep that, also for agents: transports = ["local"] under [human]' +
+        orImport(),
     );
   }
   const problem = kind === "question" &&

@@ -212,7 +212,7 @@ export class LiveHub implements SessionHost, SessionControls {
   tick(): void {
     const waits = this.#waits.find();
     for (const link of [...this.#links.values()]) {
-      link.setQuestions(waits.get(link)?.flatMap(({ question }) => question ?? []) ?? []);
+      link.setQuestions(waits.get(link)?.flatMap((wait) => this.#waits.toAnswer(wait) ?? []) ?? []);
       const { choice, dir, isShared } = link.session;
       if (choice || this.#named.has(link) || !this.#links.has(link.session.id)) continue;
       if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);

@@ -163,7 +163,7 @@ export class Link implements SessionReports {
     }
   }
 
-  /** The ids of the open questions on which the agent waits, through hail's own tools. */
+  /** The ids of the open questions and approvals on which the agent waits, through hail's own tools. */
   setQuestions(questions: readonly string[]): void {
     this.#questions = questions.length > 0 ? [...new Set(questions)] : undefined;
     this.#showState();

@@ -1,5 +1,6 @@
 // What a live session is doing, and what it needs of the person.
 
+import { readDecision } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { openQuestions, type Question } from "../store/questions.ts";
@@ -27,7 +28,9 @@ export function decisionsOf(journal: Journal, session: LiveSession): Question[] 
 }
 
 /** Where to answer a session that waits, but has no decision of its own. */
-export function whereToAnswer({ name, isShared }: LiveSession): string {
+export function whereToAnswer(journal: Journal, { name, isShared, questions }: LiveSession): string {
+  const approval = questions?.find((id) => readDecision(journal, id)?.kind === "approval");
+  if (approval) return `${name} needs you. Answer in its terminal, or run: hail approve ${approval}`;
   return `${name} needs you. Answer in its terminal, or ` +
     (isShared ? "see: hail human pending" : `share it to answer here: hail sessions share ${name}`);
 }

@@ -41,6 +41,11 @@ export class SessionWaits {
     });
   }
 
+  /** The id by which the person answers. An approval has no question while a form in the terminal asks for it. */
+  toAnswer({ decision, question }: DecisionWait): string | undefined {
+    return question ?? (readDecision(this.journal, decision)?.kind === "approval" ? decision : undefined);
+  }
+
   /**
    * For a turn that is being stopped. Claude Code closes an approval's form without a word to the MCP server, which would
    * go on to ask the phone.

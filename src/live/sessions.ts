@@ -42,7 +42,7 @@ export function findSession(journal: Journal, given: string): LiveSession {
   const session = findAnySession(journal, given);
   if (session.isShared) return session;
   const { name } = session;
-  const ways = `The person can type in it: /hail connect, or run: hail sessions share ${name}`;
+  const ways = `The person can run: hail sessions share ${name}`;
   throw new HailError("not_found", `${name} is not shared. ${ways}`);
 }
 

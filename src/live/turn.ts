@@ -115,7 +115,7 @@ export class LiveTurn {
     } else if (now - (this.#toldNeedAt ?? -Infinity) >= NEED_REPEAT_MS) {
       // An asker that is suspended is not sent more than it takes.
       this.#toldNeedAt = Infinity;
-      this.tell({ need: whereToAnswer(session) }).then(() => this.#toldNeedAt &&= now);
+      this.tell({ need: whereToAnswer(this.hub.journal, session) }).then(() => this.#toldNeedAt &&= now);
     }
   }
 

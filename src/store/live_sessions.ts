@@ -28,7 +28,7 @@ export interface LiveSession {
   readonly choiceInside?: "share" | "unshare";
   /** Up to this message of the conversation, the transcript has no gap. */
   readonly cursor: number;
-  /** The ids of the questions that it has put through hail's own tools, and waits on. */
+  /** The ids of the questions and approvals that it has put through hail's own tools, and waits on. */
   readonly questions?: readonly string[];
 }
 

@@ -46,7 +46,7 @@ class HoldUps {
     const offline = session.state === "offline"
       ? `${session.name} is offline. This goes on if it comes back.`
       : "";
-    const words = isUnexplained ? whereToAnswer(session) : offline;
+    const words = isUnexplained ? whereToAnswer(this.journal, session) : offline;
     if (words !== this.#last?.words) this.#last = { words, since: performance.now(), isTold: !words };
     if (this.#last.isTold || performance.now() - this.#last.since < SETTLING_MS) return;
     this.#last.isTold = true;

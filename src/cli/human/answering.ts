@@ -1,3 +1,4 @@
+import { until } from "../../base/async.ts";
 import { HailError, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
@@ -79,11 +80,36 @@ function reactionIn(flags: FlagsOf<typeof ANSWER_FLAGS>, { request: { choices } 
   const labelled = choices.filter(({ label }) => label.toLowerCase() === id.normalize("NFC").toLowerCase());
   if (labelled.length === 1) return { choice: choices.indexOf(labelled[0]!) };
   const next = choices.length > 0 ? `The ids are: ${choices.map((at) => at.id).join(", ")}.` : "Use --text.";
-  throw usageError(`"${excerpt(id, 40)}" is not a choice of this question. ${next}`);
+  throw usageError(
+    `"${excerpt(id, 40)}" is not a choice of this question. ${next} To refuse, use --decline.`,
+  );
+}
+
+/** Runs `ask`, whose signal aborts if the question is answered elsewhere or ends. Then this throws, and says which. */
+async function whileOpen<T>(
+  cli: CliContext,
+  id: string,
+  ask: (closed: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const over = new AbortController();
+  const look = (): string | undefined => {
+    const question = answerable(cli.journal(), id);
+    return typeof question === "string" ? question : undefined;
+  };
+  const whyClosed = until(look, over.signal).finally(() => over.abort());
+  const [asked, closed] = await Promise.allSettled([ask(over.signal).finally(() => over.abort()), whyClosed]);
+  if (closed.status === "rejected") throw closed.reason;
+  if (closed.value !== undefined) throw new HailError("refused", closed.value);
+  if (asked.status === "rejected") throw asked.reason;
+  return asked.value;
 }
 
 /** Throws unless the person types their yes on the controlling terminal. */
-async function confirmApproval(cli: CliContext, { id, request }: Question): Promise<void> {
+async function confirmApproval(
+  cli: CliContext,
+  { id, request }: Question,
+  closed: AbortSignal,
+): Promise<void> {
   if (!await canApproveHere(request.approveVia ?? [], cli.environment.variables)) {
     throw new HailError(
       "refused",
@@ -95,7 +121,10 @@ async function confirmApproval(cli: CliContext, { id, request }: Question): Prom
     Deno.readTextFileSync(attachmentPath(cli.journal(), id, i))
   );
   const text = plainText(whole ?? request.body);
-  if (await cli.interruptible((signal) => confirmHere(text, plainText(request.title), signal))) return;
+  const title = plainText(request.title);
+  if (await cli.interruptible((signal) => confirmHere(text, title, AbortSignal.any([signal, closed])))) {
+    return;
+  }
   throw new HailError(
     "refused",
     "nothing was approved, and the question stays open. To end it, use --decline.",
@@ -128,8 +157,12 @@ export const answerCommand = defineVerb({
     const question = waiting.find((at) => at.id === id) ?? answerable(cli.journal(), id);
     if (typeof question === "string") throw new HailError("not_found", `${question} See: hail human pending`);
 
-    const reaction = picker ? await picker.pickReaction(question) : reactionIn(flags, question);
-    if (!("declines" in reaction) && question.request.approveVia) await confirmApproval(cli, question);
+    const reaction = picker
+      ? await whileOpen(cli, id, (closed) => picker.pickReaction(question, closed))
+      : reactionIn(flags, question);
+    if (!("declines" in reaction) && question.request.approveVia) {
+      await whileOpen(cli, id, (closed) => confirmApproval(cli, question, closed));
+    }
     const objection = answer(cli.journal(), id, reaction, personAtTerminal());
     if (objection) throw new HailError("refused", objection);
     if (terminal.isOutputTerminal) terminal.print("declines" in reaction ? "Declined." : "Answered.");

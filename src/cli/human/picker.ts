@@ -15,12 +15,13 @@ export function pickQuestion(questions: readonly Question[]): Promise<string> {
   return answerTo(select({ message: "Which question?", options }));
 }
 
-export async function pickReaction({ request }: Question): Promise<Reaction> {
+export async function pickReaction({ request }: Question, signal: AbortSignal): Promise<Reaction> {
   const { title, body, attachments, choices, allowsText } = request;
   const lines = [title, body, ...attachments.map(({ path }) => `Attached: ${path}`)];
   log.message(plainText(lines.filter(Boolean).join("\n")));
   const picked = await answerTo(select<number | "type" | "decline">({
     message: "Your answer?",
+    signal,
     options: [
       ...choices.map(({ label, style }, value) => ({
         value,
@@ -37,5 +38,5 @@ export async function pickReaction({ request }: Question): Promise<Reaction> {
   if (picked !== "type") return { choice: picked };
   const validate = (value = ""): string | undefined =>
     value.trim() ? undefined : "Type something, or press Esc.";
-  return { text: await answerTo(text({ message: "Type it", validate })) };
+  return { text: await answerTo(text({ message: "Type it", validate, signal })) };
 }

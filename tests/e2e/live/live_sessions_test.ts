@@ -79,7 +79,7 @@ Deno.test("names are unique, a newer instance takes over, and only project/work 
     "idle",
     true,
   ]]);
-  await machine.fails(5, ["live:my-app/zsh", "x"], /is not shared.*\/hail connect/);
+  await machine.fails(5, ["live:my-app/zsh", "x"], /is not shared.*hail sessions share my-app\/zsh/);
   await machine.fails(5, ["attach", "shop/fxi"], /Did you mean "shop\/fix"/);
   assert.deepEqual(storedTranscript(machine), []);
 

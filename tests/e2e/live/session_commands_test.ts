@@ -127,8 +127,29 @@ Deno.test(
     assert.deepEqual(await session.next("answer"), { requestId: "a", value: "allow" });
     session.finish("It is **big**.\n\nSo it is gone.");
     assert.equal((await screen.shows(/it is gone/)).match(/It is big/g)!.length, 1);
+
+    session.begin("And the cache");
+    session.send({ ask: { requestId: "b", toolName: "bash", message: "rm -r cache" } });
+    const late = await idOf(machine);
+    await machine.fails(2, ["human", "answer", late, "-c", "deny"], /To refuse, use --decline/);
+    const waiting = await Promise.all([[], ["-c", "allow"]].map(async (flags) => {
+      const screen = await openScreen(machine, ["human", "answer", late, ...flags]);
+      await screen.shows(/Your answer\?|Type yes or no/);
+      return screen;
+    }));
+    session.send({ askDone: { requestId: "b" } });
+    for (const screen of waiting) await screen.shows(/was withdrawn[^]*exit=1/);
   },
 );
+
+Deno.test("sessions waits for a program that is on its way back to a new daemon", async () => {
+  await using machine = new Machine();
+  const session = await startSession(machine, "shop/fix", { pid: Deno.pid });
+  await machine.ok(["daemon", "restart"]);
+  const listing = machine.start(["sessions"]);
+  await session.connect();
+  assert.match((await listing.done).stdout, /^shop\/fix +idle/);
+});
 
 Deno.test("sessions and doctor say which program lacks its route, and doctor still passes", async () => {
   await using machine = new Machine();

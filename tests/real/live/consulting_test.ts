@@ -70,7 +70,11 @@ Deno.test(
     const other = await connectClient(machine, () => new Promise(() => {}), { HAIL_SELF: "claude" });
     other.call("hail_ask", request).catch(() => {});
     await until("the other form is open", () => other.forms.length === 1);
-    const [, { id }] = await machine.json(["approvals"]);
+    const [own, { id }] = await machine.json(["approvals"]);
+    await until(
+      "sessions says how to answer the form from outside",
+      async () => (await machine.hail(["sessions"])).stderr.includes(`or run: hail approve ${own.id}`),
+    );
 
     await machine.ok(["stop", `live:${name}`]);
     assert.deepEqual((await machine.json(["approvals"])).map(({ id }) => id), [id]);
