@@ -6,7 +6,7 @@ import { fixture, Machine } from "../../support/machine.ts";
 
 /** A command that reads one kind of row, and what that must print. */
 const READERS: [string[], RegExp][] = [
-  [["threads"], /t1[^]*t2|t2[^]*t1/],
+  [["threads", "-n", "50"], /t1[^]*t2|t2[^]*t1/],
   [["thread", "t1"], /Où est la clé \?\n\s*It's lost\.[^]*Reply 1[^]*Be careful/],
   [["send", "a", "Four", "--thread", "t3", "--ref", "nightly"], /already completed/],
   [["usage", "--since", "36500d", "--json"], /"cost_usd": ?(0\.75|1|1\.25),/],
