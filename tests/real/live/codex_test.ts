@@ -122,7 +122,7 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     await listed({ state: "idle", shared: true });
   },
 
-  async "has a plan revised, and then implemented, from outside"(stage) {
+  async "has a plan revised, and then implemented once, from outside"(stage) {
     const { machine, model, terminal, live, listed, decision, transcript, hides } = stage;
     await codex.question!.before!(terminal);
     const plan = (words: string) => ({ text: `<proposed_plan>\n${words}\n</proposed_plan>` });
@@ -133,6 +133,7 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     await terminal.press("Escape");
     await hides(/Implement this plan\?/);
     const revision = model.cue("revise", plan("Paint it teal."));
+    const { steps } = revision;
     await machine.ok(["steer", live, revision.prompt]);
     await first.closed();
     const second = await decision();
@@ -148,8 +149,26 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
       "medium",
       "high",
     ]);
-    await terminal.press("Escape");
-    await hides(/Implement this plan\?/);
+
+    // The terminal still offers the plan, also to someone who comes back after a restart of hail's daemon.
+    await machine.ok(["daemon", "restart"]);
+    await listed({ state: "idle", shared: true });
+    const thinking = Promise.withResolvers<void>();
+    steps[0] = {
+      text: {
+        async *[Symbol.asyncIterator]() {
+          await thinking.promise;
+          yield "Painted again.";
+        },
+      },
+    };
+    await terminal.press("Enter");
+    await transcript("so hail stopped this turn");
+    await terminal.shows(/interrupted/i);
+    await listed({ state: "idle" });
+    thinking.resolve();
+    await terminal.enter("Implement the plan.");
+    await transcript("Painted again.");
   },
 
   async "has each step of a turn once, though hail's daemon restarts in it"(stage) {

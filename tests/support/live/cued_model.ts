@@ -6,6 +6,7 @@ export interface Cue {
   readonly prompt: string;
   /** What the model says once its steps are used up. */
   readonly reply: string;
+  readonly steps: Step[];
   /** Those in which this was the newest prompt. */
   readonly requests: ModelRequest[];
   /** Resolves once the model has been given the prompt. */
@@ -14,7 +15,7 @@ export interface Cue {
 
 /** A model that acts on the newest numbered prompt, wherever in a request the program has put it. */
 export class CuedModel {
-  readonly #cues: (Cue & { steps: Step[] })[] = [];
+  readonly #cues: Cue[] = [];
 
   constructor(readonly isSideRequest: (request: ModelRequest) => boolean = () => false) {}
 

@@ -125,8 +125,10 @@ export class CodexFollower implements PromptedThread, PlanningThread {
       case "turn/started":
         return this.#startTurn(thread, turnId);
       case "item/started":
+        return this.#takeItem(thread, turnId, at("item"), false);
       case "item/completed":
-        return this.#takeItem(thread, turnId, at("item"), method === "item/completed");
+        if (isOwn) this.#plans.stopSecondYes(turnId, at("item")).catch(this.#reportError);
+        return this.#takeItem(thread, turnId, at("item"), true);
       case "turn/completed":
         if (this.hasEnded(turnId)) return;
         this.#endTurn(thread, at("turn"));
@@ -174,12 +176,15 @@ export class CodexFollower implements PromptedThread, PlanningThread {
     this.#transcript = undefined;
   }
 
+  readonly #reportError = (error: unknown): void =>
+    this.reports.message([{ kind: "notice", text: messageOf(error) }]);
+
   /** What this starts must not hold up the notifications. */
   #afterTurn(turn: unknown): void {
-    const report = (error: unknown): void =>
-      this.reports.message([{ kind: "notice", text: messageOf(error) }]);
-    this.prompts.afterTurn(turn).catch(report);
-    if (this.#plan && valueAt(turn, "status") === "completed") this.#plans.offer(this.#plan).catch(report);
+    this.prompts.afterTurn(turn).catch(this.#reportError);
+    if (this.#plan && valueAt(turn, "status") === "completed") {
+      this.#plans.offer(this.#plan).catch(this.#reportError);
+    }
   }
 
   async answer(method: string, params: unknown, withdrawn: AbortSignal): Promise<JsonObject | undefined> {
