@@ -76,14 +76,15 @@ Deno.test(
       finish(machine, "broken", "Bump the lockfile"),
     ]);
     await machine.ok(["send", "slow", "Refactor the parser"]);
-    const endless = model.cue("go on", claude.shell(`touch begun; ${gate()}`));
+    // The machine ends each process that has a .pid file. This one would outlive Claude Code.
+    const endless = model.cue("go on", claude.shell(`echo $$ >"$HOME/endless.pid"; ${gate()}`));
     const answered = model.cue("is it safe?", { text: "It is **not** safe." });
     await Promise.all([one.enter(endless.prompt), two.enter(answered.prompt)]);
     await row(page, "Needs you", `${LONG}-one`).waitFor();
     // A card that moves just as it is tapped ignores the tap.
     await until("it is allowed", async () => {
       await button(page, "Allow").click({ timeout: 700 }).catch(() => {});
-      return machine.has("begun");
+      return machine.has("endless.pid");
     });
     const log = machine.write("nightly.log", "ok\n".repeat(50_000));
     const files = ["-a", log, "-a", `${ROOT}/docs/phone.png`];
