@@ -88,6 +88,9 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     assert.match(await transcript(queued.prompt), /did not run the prompt: the turn before it was stopped/);
     const next = await converse(model.cue("after the stop"));
     assert.ok(!next.requests[0].body!.includes(queued.prompt));
+    // The reply is on the screen before its turn is over, and the next step's ask needs an idle session.
+    await transcript(next.reply);
+    await listed({ state: "idle" });
   });
 
   await step("only the person's words come bare, and a refusal is told", async () => {
