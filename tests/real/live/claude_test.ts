@@ -163,7 +163,6 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     assert.ok(!machine.has("three"));
     await claude.allow(terminal);
     await until("the command runs", () => machine.has("three"));
-    await terminal.press("BSpace");
     machine.write("go", "");
     await until("the model has heard of all three", () => {
       return cue.requests.at(-1)!.body!.split("Subagent's words").length > names.length;
@@ -172,6 +171,8 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     await listed({ state: "idle" });
     assert.ok(!machine.has("one"));
     assert.doesNotMatch(await transcript(cue.reply), /(user: Errand|assistant: Subagent)/);
+    // The space is still in the prompt. A dialog that is closing would take this key.
+    await terminal.press("BSpace");
   });
 
   await step("words typed in mid-turn are shown as typed, and a stop closes a dialog", async () => {
