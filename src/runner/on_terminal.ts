@@ -59,12 +59,15 @@ function commandFor(job: Job, { environment }: SpawnContext): [string, ...string
 export async function runOnTerminal(job: Job, context: SpawnContext): Promise<number> {
   const [program, ...args] = commandFor(job, context);
   const streams = { stdin: "inherit", stdout: "inherit", stderr: "inherit" } as const;
-  const child = new Deno.Command(program, { args, env: context.env, clearEnv: true, ...streams }).spawn();
-  const passOn = isWindows(context.environment) ? [] : PASSED_ON;
-  const listeners = passOn.map((name) => [name, () => trySignal(child.pid, name)] as const);
-  for (const [name, listener] of listeners) Deno.addSignalListener(name, listener);
   const key = randomHex(16);
+  // The watchdog and the listeners come first, since a signal may follow the program's start at once.
+  await context.watchdog.arm(key, ":");
+  let child: Deno.ChildProcess | undefined;
+  const passOn = isWindows(context.environment) ? [] : PASSED_ON;
+  const listeners = passOn.map((name) => [name, () => child && trySignal(child.pid, name)] as const);
+  for (const [name, listener] of listeners) Deno.addSignalListener(name, listener);
   try {
+    child = new Deno.Command(program, { args, env: context.env, clearEnv: true, ...streams }).spawn();
     // Should hail be killed, the program would fight the person's shell for the keyboard.
     await context.watchdog.arm(key, `kill -TERM ${child.pid}`);
     return (await child.status).code;
