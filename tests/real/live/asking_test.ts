@@ -84,11 +84,17 @@ Deno.test("of two Codexes, the one that asks needs you", needs("codex", "tmux"),
   await machine.ok(["install", "codex"]);
   const { terminal, asks, reach } = await openPair(machine, model, (name) => openLiveCodex(machine, name));
 
-  await step(
-    test,
-    "through its shell",
-    () => asks(codex.shell(ASK), () => terminal.shows(codex.dialog).then(() => codex.allow(terminal))),
-  );
+  // A key that comes as the dialog opens may be passed over.
+  async function allow() {
+    await terminal.shows(codex.dialog);
+    const isGone = async () => !codex.dialog.test(await terminal.text());
+    await until("it is allowed", async () => {
+      await codex.allow(terminal);
+      return await until("the dialog has gone", isGone, 5000).catch(() => false);
+    });
+  }
+
+  await step(test, "through its shell", () => asks(codex.shell(ASK), allow));
   await step(test, "through the tool", () => asks(BY_TOOL));
   await step(test, "through an agent that it consults", () => asks(CONSULTATION));
   await step(test, "and a stop ends the approval that it asked for", async () => {
