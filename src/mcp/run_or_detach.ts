@@ -18,7 +18,8 @@ export interface LongCall<T> {
 
 /**
  * Runs a call in this process. If it outlasts `wait_seconds`, which is less than clients wait, it becomes a task and
- * goes on; from then on the request's cancellation no longer ends it. A long reply becomes a task too, to be paged.
+ * goes on, even if the client leaves. A cancel that crosses its id is for `UnreadResults`. A long reply becomes a task
+ * too, to be paged.
  */
 export async function runOrDetach<T>(call: LongCall<T>, context: ToolContext): Promise<ToolResult> {
   const { services, signal, shutdown, stayFor } = context;

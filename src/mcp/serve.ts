@@ -2,10 +2,12 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { orAfter, settlesBefore, settlesWithin, until } from "../base/async.ts";
 import { HailError, usageError } from "../base/errors.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
+import { cancelAbandoned } from "./cancel_work.ts";
 import { createServer, type Hosting } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Tool, ToolSet } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
+import { UnreadResults } from "./unread_results.ts";
 
 /** How long the last answers may take to be written, in case the client no longer reads. */
 export const FLUSH_SECONDS = 2;
@@ -34,7 +36,10 @@ export async function serve(tools: readonly Tool[], hosting: Hosting): Promise<v
   const { shutdown } = hosting;
   const disconnect = new AbortController();
   const host = hosting.hostUntil(disconnect.signal);
-  const transport = new StdioTransport();
+  const cancel = async (id: string | undefined): Promise<void> => {
+    if (id) await cancelAbandoned(id, await host.services(), shutdown);
+  };
+  const transport = new StdioTransport(new UnreadResults((work) => host.stayFor(work.then(cancel))));
   const connection = serveStdio(() => createServer(tools, host), { transport });
   await settlesBefore(transport.clientGone, shutdown);
   disconnect.abort(shutdown.reason ?? new HailError("interrupted", "the MCP client went away."));

@@ -1,6 +1,7 @@
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@modelcontextprotocol/server";
 import { readLines } from "../base/bounded_read.ts";
 import { isObject, parseJson, valueAt } from "../base/text/json.ts";
+import type { UnreadResults } from "./unread_results.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
 const PARSE_ERROR = -32700;
@@ -18,6 +19,8 @@ export class StdioTransport implements Transport {
   /** Resolves when the client has closed either stream. */
   readonly clientGone: Promise<void> = this.#gone.promise;
   #writing: Promise<void> = Promise.resolve();
+
+  constructor(readonly unreadResults: UnreadResults) {}
 
   get isIdle(): boolean {
     return this.#unanswered.size === 0;
@@ -45,6 +48,7 @@ export class StdioTransport implements Transport {
       if (expectsAnswer) this.#reject(knownId, INVALID_REQUEST, "This is not a JSON-RPC 2.0 request.");
       return;
     }
+    if (this.unreadResults.receive(message)) return;
     // A subscription is a request that stays open for good.
     if ("method" in message && "id" in message && message.method !== "subscriptions/listen") {
       this.#unanswered.add(message.id);
@@ -59,15 +63,15 @@ export class StdioTransport implements Transport {
     this.#write({ jsonrpc: "2.0", id, error: { code, message } });
   }
 
-  #write(message: unknown): Promise<void> {
-    let bytes = new TextEncoder().encode(`${JSON.stringify(message)}\n`);
+  #write(...messages: unknown[]): Promise<void> {
+    let bytes = new TextEncoder().encode(messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
     return this.#writing = this.#writing.then(async () => {
       while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
     }).catch(() => this.#gone.resolve());
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    await this.#write(message);
+    await this.#write(...this.unreadResults.send(message));
     if (!("method" in message)) this.#unanswered.delete(message.id);
   }
 

@@ -4,33 +4,25 @@ import * as z from "zod";
 import { orAfter } from "../base/async.ts";
 import { changesText } from "../base/changes.ts";
 import { indented } from "../base/text/quoting.ts";
-import { checkMayEnd } from "../calls/access.ts";
 import { asAsk } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
 import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
-import { catchUpWithHosts, whileDispatching } from "../calls/tasks/dispatch.ts";
-import {
-  cancelTask,
-  lookAtTask,
-  pendingCancelNotice,
-  taskHeadline,
-  waitForTask,
-} from "../calls/tasks/follow.ts";
+import { whileDispatching } from "../calls/tasks/dispatch.ts";
+import { lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { threadWithSteps, workLines } from "../calls/watching/thread_steps.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
-import { actorOf, callerOf } from "../core/origin.ts";
+import { callerOf } from "../core/origin.ts";
 import { recordWait } from "../core/waiter.ts";
-import { withdrawQuestion } from "../decisions/answering.ts";
 import { canBeAsked, listSessions } from "../live/sessions.ts";
-import { isApprovalId, lookAtApproval, rejectApproval } from "../store/approvals.ts";
+import { isApprovalId } from "../store/approvals.ts";
 import { withChanges } from "../store/changes.ts";
 import { completeId } from "../store/ids.ts";
-import { isQuestionId, readQuestion } from "../store/questions.ts";
+import { isQuestionId } from "../store/questions.ts";
 import { threadMessages } from "../store/thread_contents.ts";
 import { ACTION_TOOLS } from "./actions.ts";
 import { approvalResult, confirm, type WaitFor, waitForApproval } from "./approving.ts";
@@ -45,6 +37,7 @@ import {
   schema,
   timeout,
 } from "./ask_input.ts";
+import { cancelWork, endIfCancelled, isCancelled } from "./cancel_work.ts";
 import { FEED_TOOLS } from "./feeds.ts";
 import { PERSON_TOOLS, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
@@ -67,13 +60,18 @@ async function runRequest(
   start: Start<ToolResult>,
 ): Promise<ToolResult | Form> {
   const { client: { answer }, services } = context;
-  if (answer) return await confirm(answer.approval, context, waitFor);
+  const runOnYes = (id: string): Promise<ToolResult | Form> =>
+    confirm(id, context, waitFor).finally(() => endIfCancelled(id, context));
+  if (answer) return await runOnYes(answer.approval);
   const request = await requestIn(input, services);
   if (input.dry_run) return await dryRunResult(request, services);
   return await submit<ToolResult | Form>({ ...request, ref: input.ref }, services, start, {
     // The wait for the person outlasts the tool's call, so `confirm` begins it.
-    leave: ({ approval }, isOnlyRequested) =>
-      isOnlyRequested ? approvalResult(approval, services.journal()) : confirm(approval.id, context, waitFor),
+    async leave({ approval }, isOnlyRequested) {
+      if (!isOnlyRequested) return await runOnYes(approval.id);
+      await endIfCancelled(approval.id, context);
+      return approvalResult(approval, services.journal());
+    },
   });
 }
 
@@ -129,7 +127,9 @@ export const TOOLS = listOf({
     input: { ...ASK, ref: optionalText("Makes a retry safe: the same ref gives the same task"), timeout },
     run: (input, context) =>
       runRequest(input, context, "start", async (routes) => {
+        if (isCancelled(context)) throw context.signal.reason;
         const { task: { id, status, thread, ref }, reused } = await asTask(routes, context.services);
+        if (!reused) await endIfCancelled(id, context);
         const next = `Collect it with hail_wait(task="${id}").`;
         return {
           text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
@@ -251,27 +251,7 @@ export const TOOLS = listOf({
     sets: ["ask", "tasks", "council", "human", "actions"],
     effect: "ends",
     input: { task },
-    async run({ task: given }, context) {
-      const { services, signal } = context;
-      const task = wholeTaskId(given, context);
-      const journal = services.journal();
-      if (isQuestionId(task)) {
-        checkMayEnd(services, readQuestion(journal, task)?.sender ?? callerOf(services), `question ${task}`);
-        withdrawQuestion(journal, task);
-        return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
-      }
-      const isApproval = isApprovalId(task);
-      const starter = isApproval ? lookAtApproval(journal, task).sender : lookAtTask(journal, task).caller;
-      checkMayEnd(services, starter, task);
-      const by = actorOf(services);
-      const approval = isApproval ? rejectApproval(journal, task, by) : undefined;
-      if (approval && approval.task === undefined) return approvalResult(approval, journal);
-      await catchUpWithHosts(services);
-      const latest = await cancelTask(journal, approval?.task ?? task, by, signal);
-      const { id, status, thread } = latest;
-      const kept = latest.isOutOfReach ? `\n${pendingCancelNotice(latest)}` : "";
-      return { text: taskHeadline(journal, latest) + kept, data: { task: id, status, thread } };
-    },
+    run: ({ task }, context) => cancelWork(wholeTaskId(task, context), context.services, context.signal),
   }),
   ...PERSON_TOOLS,
   ...FEED_TOOLS,

@@ -172,13 +172,14 @@ Deno.test("the default tools take under 10,000 bytes, with room to grow, and --t
   await machine.fails(2, ["mcp", "--tools", "counsil"], /Did you mean "council"/);
 });
 
-Deno.test("a slow ask becomes a task that runs once, whatever happens to its request afterwards", async () => {
+Deno.test("a slow ask becomes a task that runs once, and a client that has its id cancels the request in vain", async () => {
   await using machine = new Machine();
   machine.fake(GATED, {}, IMPATIENT);
   const mcp = startMcp(machine);
   const { text, data: { task, status }, isError } = await mcp.call("hail_ask", ASK);
   assert.deepEqual([status, isError, machine.ownerOf(task)], ["working", false, mcp.pid]);
   assert.match(text, new RegExp(`Do not ask again: collect it with hail_wait\\(task="${task}"\\)`));
+  mcp.post({ id: mcp.received().find(({ method }) => method === "ping").id, result: {} });
   mcp.post({ method: "notifications/cancelled", params: { requestId: 2 } });
   assert.equal((await mcp.call("hail_wait", { task })).data.status, "working");
   machine.write("go", "");
