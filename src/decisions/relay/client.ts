@@ -62,8 +62,7 @@ function withoutResponse(host: string, ending: Ending): RelayResponse {
 
 /** The other side's advice would otherwise be followed here. */
 function onHost(host: string, problem = ""): string {
-  const advice = /hail human setup/.test(problem) ? `\nRun "hail human setup" on ${host}, not here.` : "";
-  return `on ${host}: ${problem}${advice}`;
+  return `on ${host}: ${problem}\nAny command or file that this names is on ${host}, not here.`;
 }
 
 /** One request. Does not throw. */

@@ -170,10 +170,10 @@ Deno.test(
     const { far, telegram, table } = await startFleet(near);
     const ask = ["human", "ask", "-t", "x", "--default", "Yes", "--timeout", "2s"];
     telegram.webhook = "https://example.com/hook";
-    await near.fails(1, ask, /on pinned: .*gone unheard.*webhook/);
+    await near.fails(1, ask, /on pinned: .*gone unheard.*webhook.*\n.*names is on pinned, not here/);
     for (const config of [{ telegram: { ...table, token_file: far.write("wrong.token", "1:wrong") } }, {}]) {
       far.configure(config);
-      await near.fails(1, ask, /Run "hail human setup" on pinned, not here/);
+      await near.fails(1, ask, /hail human setup[^]*names is on pinned, not here/);
     }
   },
 );
