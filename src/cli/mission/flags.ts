@@ -18,6 +18,8 @@ export const GATE_FLAGS = {
   json: JSON_FLAG,
 };
 
+const NAMES = { code: "--code", ack: "--ack", ackWithReason: '--ack "reason"' };
+
 const WHERE_CODES_ARE = " If you are the owner, it is in HAI_OWNER_HOME, by default ~/.hai-owner.";
 
 async function confirm(text: string, signal: AbortSignal): Promise<boolean> {
@@ -32,7 +34,13 @@ export async function withConsent<T>(
 ): Promise<T> {
   const services = await cli.services();
   const isHere = await canConfirmHere(cli.environment.variables);
-  const consent = { code, isAcknowledged: ack !== undefined, reason: ack, ...(isHere && { confirm }) };
+  const consent = {
+    names: NAMES,
+    code,
+    isAcknowledged: ack !== undefined,
+    reason: ack,
+    ...(isHere && { confirm }),
+  };
   try {
     return await cli.interruptible((signal) => work(consent, services, signal));
   } catch (error) {
@@ -41,8 +49,6 @@ export async function withConsent<T>(
       throw new HailError("refused", "not approved, so nothing changed.");
     }
     const isInFile = error.details.channel === "file" && !agentSign(cli.environment.variables);
-    const message = error.message.replace(/owner_ack(?: = true and a reason)?/, '--ack "reason"')
-      .replaceAll("owner_code", "--code");
-    throw new HailError(error.kind, message + (isInFile ? WHERE_CODES_ARE : ""), { cause: error });
+    throw new HailError(error.kind, error.message + (isInFile ? WHERE_CODES_ARE : ""), { cause: error });
   }
 }

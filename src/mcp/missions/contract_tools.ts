@@ -113,6 +113,7 @@ export const CONTRACT_TOOLS: ToolTable = {
     description: "As hai_close_mission with the closure completed.",
     effect: "changes",
     input: { ...CLOSING, evidence },
-    run: (input, services, signal) => closeMission({ ...input, closure: "completed" }, {}, services, signal),
+    run: (input, services, signal) =>
+      closeMission({ ...input, closure: "completed" }, consentIn({ owner_ack: false }), services, signal),
   }),
 };

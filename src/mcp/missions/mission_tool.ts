@@ -85,5 +85,6 @@ export const CONSENT = {
 };
 
 export function consentIn(input: { owner_code?: string; owner_ack: boolean; reason?: string }): Consent {
-  return { code: input.owner_code, isAcknowledged: input.owner_ack, reason: input.reason };
+  const names = { code: "owner_code", ack: "owner_ack", ackWithReason: "owner_ack = true and a reason" };
+  return { names, code: input.owner_code, isAcknowledged: input.owner_ack, reason: input.reason };
 }

@@ -41,7 +41,7 @@ export async function bindProject(
   const journal = services.journal();
   const reason = consent.reason?.trim();
   if (!reason || !(consent.isAcknowledged || consent.code || consent.confirm)) {
-    throw gateRequired("binding is the owner's decision. Pass owner_ack: true and a reason.");
+    throw gateRequired(`binding is the owner's decision. Pass ${consent.names.ackWithReason}.`);
   }
   requireSlug("project_id", project_id);
   requireSlug("device_id", device_id);

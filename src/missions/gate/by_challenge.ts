@@ -17,6 +17,7 @@ import { gateRequired, ownerUnavailable, Refusal } from "../refusal.ts";
 import {
   applyChange,
   challengeFields,
+  type Consent,
   denial,
   type GateAttempt,
   issueChallenge,
@@ -36,7 +37,7 @@ function cannotAsk(cause: string): Refusal {
   return ownerUnavailable(`the owner could not be asked: ${cause}`);
 }
 
-function stillPending(challenge: Challenge, gate: Gate): Refusal {
+function stillPending(challenge: Challenge, gate: Gate, { names }: Consent): Refusal {
   const { question, isAsking, subject: { attempts } } = challenge;
   const details = { ...challengeFields(challenge), ...(isAsking && { question_id: question }) };
   const byQuestion =
@@ -49,7 +50,7 @@ function stillPending(challenge: Challenge, gate: Gate): Refusal {
   }
   return gateRequired(
     "this change needs the owner, who was sent a code for it. Ask them for it, and repeat this call with " +
-      `owner_code.${isAsking ? ` Or, once they have approved ${byQuestion}` : ""}`,
+      `${names.code}.${isAsking ? ` Or, once they have approved ${byQuestion}` : ""}`,
     { ...details, status: "pending_owner_code", attempts_remaining: MAX_ATTEMPTS - attempts },
   );
 }
@@ -73,16 +74,18 @@ function wrongCode(journal: Journal, challenge: Challenge): Refusal {
 }
 
 function judgeCode<T>(attempt: GateAttempt<T>, typed: string, challenge: Challenge | undefined): Verdict<T> {
+  const { names } = attempt.consent;
   const code = parseCode(typed);
   if (!code) {
-    return gateRequired("owner_code cannot be a code. Give it as the owner got it, in the form XXXX-XXXX.", {
-      detail: "malformed_owner_code",
-    });
+    return gateRequired(
+      `${names.code} cannot be a code. Give it as the owner got it, in the form XXXX-XXXX.`,
+      { detail: "malformed_owner_code" },
+    );
   }
   if (!challenge) {
     return gateRequired(
       "no code is pending for exactly this change: it was used, has expired or was for another. " +
-        "Call without owner_code for a new one.",
+        `Call without ${names.code} for a new one.`,
       { detail: "no_pending_challenge", fingerprint: attempt.key.fingerprint },
     );
   }
@@ -111,7 +114,7 @@ function judge<T>(attempt: GateAttempt<T>, gate: Gate): Verdict<T> {
   if (gate === "nonce" && attempt.consent.code) return judgeCode(attempt, attempt.consent.code, challenge);
   if (!challenge) return "unasked";
   if (challenge.holder !== undefined) return "being issued";
-  if (gate === "nonce" || challenge.isAsking) return stillPending(challenge, gate);
+  if (gate === "nonce" || challenge.isAsking) return stillPending(challenge, gate, attempt.consent);
 
   const problem = challenge.problem ?? (outcome?.status === "failed" ? outcome.reason : undefined);
   cancelChallenge(

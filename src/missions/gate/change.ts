@@ -38,6 +38,8 @@ export interface GatedChange {
 
 /** What the caller brings to the gate. */
 export interface Consent {
+  /** What the caller's face calls the inputs below, for a refusal that asks for one. */
+  readonly names: { readonly code: string; readonly ack: string; readonly ackWithReason: string };
   readonly code?: string;
   readonly isAcknowledged?: boolean;
   readonly reason?: string;

@@ -23,15 +23,16 @@ import { gateSettings } from "./settings.ts";
 export type { Consent } from "./change.ts";
 
 function byAcknowledgement<T>({ change, key, consent, services, apply }: GateAttempt<T>): T {
+  const { ack, ackWithReason } = consent.names;
   if (!consent.isAcknowledged) {
     throw gateRequired(
-      "this change needs the owner. Once they agree, repeat the call with owner_ack = true and a reason.",
+      `this change needs the owner. Once they agree, repeat the call with ${ackWithReason}.`,
       change.action === "recontract"
         ? { status: "pending_owner_confirmation", owner_ack_required: true }
         : {},
     );
   }
-  if (!consent.reason?.trim()) throw gateRequired("owner_ack needs a reason. Say why the owner agreed.");
+  if (!consent.reason?.trim()) throw gateRequired(`${ack} needs a reason. Say why the owner agreed.`);
   const journal = services.journal();
   return journal.transaction(() => {
     cancelOthers(journal, key);

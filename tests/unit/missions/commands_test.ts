@@ -62,7 +62,9 @@ Deno.test("the day's commands keep notes, the next step, checkpoints and practic
 
   await ok("next", "Write the lexer");
   assert.match(await ok("next"), /no next step[^]*Proposed.*\n +Write the lexer/);
-  await fails(7, /--code/, "next", "--accept");
+  await fails(7, /Call without --code for/, "next", "--accept", "--code", "2345-6789");
+  await fails(7, /repeat this call with --code\./, "next", "--accept");
+  await fails(7, /: --code cannot be a code/, "next", "--accept", "--code", "x");
   await ok("next", "--accept", "--code", ownersCode(machine));
   assert.match((await json("next")).content, /^Write the lexer\n/);
 
