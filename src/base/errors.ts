@@ -78,6 +78,22 @@ const NO_SPACE =
   /^(?:No space left|Dis[ck] quota exceeded|There is not enough space|(?:database or )?disk is full)/;
 const UNWRITABLE = /^Read-only file system|^Permission denied.*?: (?:writefile|mkdir|rename|remove|tmp)/;
 
+const MAKE_WRITABLE = "Make that folder writable";
+
+/** A failure that is put down to a folder's rights. */
+export class UnwritableError extends HailError {
+  constructor(problem: string, readonly advice: string, options?: ErrorOptions) {
+    super("other", `${problem} ${advice}`, options);
+  }
+}
+
+/** The advice to make a folder writable that an error's message has got, through any errors that wrap it. */
+export function writableAdviceOf(error: unknown): string | undefined {
+  if (error instanceof UnwritableError) return error.advice;
+  if (!(error instanceof Error)) return undefined;
+  return UNWRITABLE.test(error.message) ? MAKE_WRITABLE : writableAdviceOf(error.cause);
+}
+
 /** Whether a full disk is behind it, in the system's words or in SQLite's. */
 export function isOutOfSpace(error: unknown): boolean {
   return error instanceof Error && (NO_SPACE.test(error.message) || isOutOfSpace(error.cause));
@@ -95,9 +111,7 @@ export function messageOf(error: unknown): string {
   errorListener?.(error);
   if (!(error instanceof Error)) return String(error);
   const { message } = error;
-  const remedy = NO_SPACE.test(message)
-    ? "Free some disk space"
-    : UNWRITABLE.test(message) && "Make that folder writable";
+  const remedy = NO_SPACE.test(message) ? "Free some disk space" : UNWRITABLE.test(message) && MAKE_WRITABLE;
   // The file itself is often a draft, whose name would only puzzle.
   return remedy ? `${message.replace(/: \w+ '(.*)\/[^/]*'$/, " in $1")}. ${remedy}` : message;
 }

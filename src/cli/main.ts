@@ -128,8 +128,9 @@ async function reportingErrors(args: string[], host: Host, work: typeof dispatch
     if (own[0] !== "_pinned") await cli.traceErrors();
     return await work(cli, own) ?? 0;
   } catch (error) {
-    const { kind, message: said } = asHailError(error);
-    const message = withSandboxHint(said, variables);
+    const reported = asHailError(error);
+    const { kind } = reported;
+    const message = withSandboxHint(reported, variables);
     cli.terminal.remark(message);
     const call = error instanceof CallError ? error : undefined;
     showChanges(cli.terminal, call?.changes);

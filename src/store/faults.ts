@@ -1,6 +1,6 @@
 // What can be wrong with the journal's files, and what the person can do about it.
 
-import { HailError, isOutOfSpace, messageOf } from "../base/errors.ts";
+import { HailError, isOutOfSpace, messageOf, UnwritableError } from "../base/errors.ts";
 import { statOrNothing, withOpenFile } from "../base/files.ts";
 
 const DAMAGE = /malformed|not a database|unsupported file format|no such (?:table|column)|duplicate column/i;
@@ -31,12 +31,13 @@ export function isBusy(error: unknown): boolean {
     /database is locked/.test(error.cause.message);
 }
 
-function remedy(reason: string, cause: unknown): string {
+const UNWRITABLE_REMEDY = "Make its folder writable, or set HAIL_HOME to one that is.";
+
+function otherRemedy(reason: string, cause: unknown): string | undefined {
   if (/locked|busy/i.test(reason)) return "Another program is holding it. Try again when that has ended.";
   if (isOutOfSpace(cause)) return "Free some disk space.";
   // SQLite says no more than this where a full disk keeps it from making its index of the WAL.
   if (/disk I\/O/.test(reason)) return "Free some disk space, or check the disk.";
-  return "Make its folder writable, or set HAIL_HOME to one that is.";
 }
 
 export function journalError(path: string, cause: unknown, name = "the journal"): HailError {
@@ -45,9 +46,9 @@ export function journalError(path: string, cause: unknown, name = "the journal")
   const reason = cause instanceof Error ? cause.message : messageOf(cause);
   const what = `cannot use ${name} ${path}: ${reason}.`;
   if (DAMAGE.test(reason)) return new UnfitJournal(`${what} ${DAMAGE_REMEDY}`, { cause });
-  return new HailError(/locked/.test(reason) ? "temporary" : "other", `${what} ${remedy(reason, cause)}`, {
-    cause,
-  });
+  const remedy = otherRemedy(reason, cause);
+  if (!remedy) return new UnwritableError(what, UNWRITABLE_REMEDY, { cause });
+  return new HailError(/locked/.test(reason) ? "temporary" : "other", `${what} ${remedy}`, { cause });
 }
 
 export function hasWal(path: string): boolean {

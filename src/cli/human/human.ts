@@ -141,8 +141,9 @@ export const humanCommand: Command = defineCommand({
     try {
       return await runVerb(cli, args[0] === "--version" || args[0] === "-V" ? args.with(0, "version") : args);
     } catch (error) {
-      const { kind, message } = asHailError(error);
-      cli.terminal.remark(withSandboxHint(withoutBotTokens(message), cli.environment.variables));
+      const reported = asHailError(error);
+      const { kind } = reported;
+      cli.terminal.remark(withoutBotTokens(withSandboxHint(reported, cli.environment.variables)));
       if (error instanceof ChannelClosed) return HUMAN_EXIT[error.channel];
       if (kind === "interrupted") return HUMAN_EXIT.canceled;
       return kind === "usage" || kind === "config" ? HUMAN_EXIT.usage : HUMAN_EXIT.error;
