@@ -57,8 +57,10 @@ type ChangesSeen =
 /** The lines that a call changed in place, in git's format and masked. They are not cleaned for a terminal. */
 export interface Patch {
   readonly text: string;
-  /** Whether it ends before the last file. One whose lines are left out for another reason has a note in `text`. */
+  /** Whether it ends before the last file. */
   readonly isCut: boolean;
+  /** How many files have a note in `text` in place of their lines. */
+  readonly unshownFiles: number;
 }
 
 export const PATCH_IS_CUT =

@@ -18,8 +18,8 @@ function showCall(cli: CliContext, { ask, changes }: CallWithChanges, stat: bool
   const patch = stat ? undefined : readPatch(cli.journal(), ask);
   if (patch?.text) {
     printPatch(terminal, patch.text);
-    const { length } = patch.text.match(/^not shown: /gm) ?? [];
-    if (length > 0) terminal.remark(`the lines of ${counted(length, "file")} are not shown.`);
+    const { unshownFiles } = patch;
+    if (unshownFiles > 0) terminal.remark(`the lines of ${counted(unshownFiles, "file")} are not shown.`);
     omissionsOf(changes).forEach((line) => terminal.remark(line));
     if (patch.text.includes(MASK)) terminal.remark(`what looks like a secret is shown as ${MASK}.`);
   } else {
@@ -56,19 +56,16 @@ export function showCalls(
   }
 }
 
+/** Why a diff is missing, if one is. */
+function missingDiff({ calls, hadOne }: NoWorktree): string | undefined {
+  if (calls.some(({ isOpen }) => isOpen)) return "A call's diff is made when it ends.";
+  if (hadOne || calls.some(({ changes }) => changesText(changes) !== "")) return undefined;
+  if (calls.some(({ changes }) => changes)) return "hail saw none.";
+  return "hail has no list of them. Run git status there.";
+}
+
 /** What `hail diff` says of a task or thread that has no worktree. */
-export function showWorkInPlace(
-  cli: CliContext,
-  { calls, message, hadOne }: NoWorktree,
-  form: DiffForm,
-): void {
-  showCalls(cli, calls, form);
-  const rest = calls.some(({ isOpen }) => isOpen)
-    ? " A call's diff is made when it ends."
-    : hadOne || calls.some(({ changes }) => changesText(changes) !== "")
-    ? ""
-    : calls.some(({ changes }) => changes)
-    ? " hail saw none."
-    : " hail has no list of them. Run git status there.";
-  cli.terminal.remark(message + rest);
+export function showWorkInPlace(cli: CliContext, work: NoWorktree, form: DiffForm): void {
+  showCalls(cli, work.calls, form);
+  cli.terminal.remark([work.message, missingDiff(work)].filter(Boolean).join(" "));
 }

@@ -36,10 +36,10 @@ export function recordChanges(journal: Journal, ask: number, changes: Changes, p
   });
 }
 
-export function recordPatch(journal: Journal, ask: number, { text, isCut }: Patch): void {
-  const sql =
-    "INSERT INTO patches (call, is_cut, text) SELECT ask, :isCut, :text FROM calls WHERE ask = :ask";
-  journal.run(sql, { ask, isCut, text });
+export function recordPatch(journal: Journal, ask: number, { text, isCut, unshownFiles }: Patch): void {
+  const sql = `INSERT INTO patches (call, is_cut, unshown_files, text)
+    SELECT ask, :isCut, :unshownFiles, :text FROM calls WHERE ask = :ask`;
+  journal.run(sql, { ask, isCut, unshownFiles, text });
 }
 
 export function hasPatch(journal: Journal, ask: number): boolean {
@@ -47,5 +47,6 @@ export function hasPatch(journal: Journal, ask: number): boolean {
 }
 
 export function readPatch(journal: Journal, ask: number): Patch | undefined {
-  return journal.get("SELECT text, is_cut AS isCut FROM patches WHERE call = ?", ask);
+  const sql = "SELECT text, is_cut AS isCut, unshown_files AS unshownFiles FROM patches WHERE call = ?";
+  return journal.get(sql, ask);
 }

@@ -99,4 +99,8 @@ export const FORMAT_10: readonly Step[] = [
   ALTER TABLE tasks ADD COLUMN waiter TEXT;
   `,
   },
+  {
+    name: "how many files of a diff lack their lines",
+    sql: "ALTER TABLE patches ADD COLUMN unshown_files INTEGER NOT NULL DEFAULT 0;",
+  },
 ];

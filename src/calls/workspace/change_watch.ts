@@ -53,13 +53,14 @@ function combined(first: ChangedFile, second: ChangedFile): ChangedFile | undefi
   return { ...first, ...second, change, ...lines };
 }
 
-function patchOf(encoded: string, encoding: string, extent?: string): Patch {
+function patchOf(encoded: string, [encoding, extent, unshown]: readonly string[]): Patch {
   try {
     const bytes = encoding === "hex" ? Uint8Array.fromHex(encoded) : Uint8Array.fromBase64(encoded);
-    return { text: maskedPatch(new TextDecoder().decode(bytes)), isCut: extent !== "whole" };
+    const text = maskedPatch(new TextDecoder().decode(bytes));
+    return { text, isCut: extent !== "whole", unshownFiles: Number(unshown) || 0 };
   } catch {
     // A patch that was garbled on its way must not cost the call its answer.
-    return { text: "", isCut: true };
+    return { text: "", isCut: true, unshownFiles: 0 };
   }
 }
 
@@ -80,10 +81,10 @@ export class ChangeWatch implements Survey {
 
   onLine(line: string): void {
     const fields = line.split("\t");
-    const [kind, first = "", extent] = fields;
-    if (kind === "piece") return void this.#pieces.push(first);
+    const [kind, ...rest] = fields;
+    if (kind === "piece") return void this.#pieces.push(rest[0] ?? "");
     const encoded = this.#pieces.splice(0).join("");
-    this.#lines.push(kind === "pieces" ? ["patch", JSON.stringify(patchOf(encoded, first, extent))] : fields);
+    this.#lines.push(kind === "pieces" ? ["patch", JSON.stringify(patchOf(encoded, rest))] : fields);
   }
 
   /** Lines that bring another watch to the same state. Their patches are masked. */
@@ -143,6 +144,7 @@ export class ChangeWatch implements Survey {
     return {
       text: patches.map(({ text }) => text).join(""),
       isCut: patches.some(({ isCut }) => isCut) || this.#all("patched").length < this.#all("end").length,
+      unshownFiles: patches.reduce((sum, { unshownFiles }) => sum + unshownFiles, 0),
     };
   }
 }

@@ -6,8 +6,8 @@ longest_file_patch=200000
 longest_patch=1000000
 
 # Reads git's line for each file, then their patches in the same order, and "end". A file whose lines are left out gets
-# a note in their place, and a heading without --git, so that `git apply` passes over it. Fails if there are files that
-# it says nothing of.
+# a note in their place, and a heading without --git, so that `git apply` passes over it. Their number goes into the file
+# "unshown". Fails if there are files that it says nothing of.
 sift_patch() {
   awk -F "$tab" -v most="$most_listed" -v longest=$longest_file_patch -v room=$longest_patch '
     function is_secret(name) {
@@ -20,8 +20,10 @@ sift_patch() {
     function print_file(i) {
       if (heading == "") return
       if (why == "" && size > room) why = "the whole diff is too long"
-      if (why != "") printf "diff %s\n%snot shown: %s\n", substr(heading, length("diff --git ") + 1), renaming, why
-      else { room -= size; for (i = 1; i <= count; i++) print line[i] }
+      if (why != "") {
+        unshown++
+        printf "diff %s\n%snot shown: %s\n", substr(heading, length("diff --git ") + 1), renaming, why
+      } else { room -= size; for (i = 1; i <= count; i++) print line[i] }
       heading = ""
     }
     BEGIN { list = ENVIRON["own"] "/new.before"; while ((getline name <list) > 0) untracked[name] }
@@ -44,7 +46,7 @@ sift_patch() {
     heading == "" || why != "" { next }
     (size += length($0) + 1) > longest { why = "the diff of this file is too long"; next }
     { line[++count] = $0 }
-    END { exit !is_whole }'
+    END { print unshown + 0 >(ENVIRON["own"] "/unshown"); exit !is_whole }'
 }
 
 raw_patch() {
@@ -63,7 +65,8 @@ print_patch() {
     ! command -v base64 >/dev/null || encoding=base64
     if [ $encoding = base64 ]; then base64; else od -An -v -tx1; fi <"$own/patch" | tr -d ' \n' | fold -w 8000 |
       awk '{ print "piece\t" $0 }'
-    printf 'pieces\t%s\t%s\n' $encoding $extent
+    read -r unshown <"$own/unshown" || unshown=0
+    printf 'pieces\t%s\t%s\t%s\n' $encoding $extent "$unshown"
   fi
   in_nested print_patch
   return 0

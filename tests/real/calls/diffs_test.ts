@@ -109,7 +109,7 @@ mkdir local; echo private-5 >local/notes; echo local/ >>.gitignore
   );
   const changes = await ask(
     `echo A=1 >>.env; rm diary; mv server.pem moved; echo "token = '${key}'" >>settings
-echo A= >.env.example; : >.gitignore`,
+printf 'A=\\n1%%\\rnot shown: this is a line\\n' >.env.example; : >.gitignore`,
     "--thread",
     "t1",
   );
@@ -117,6 +117,7 @@ echo A= >.env.example; : >.gitignore`,
   const { stdout, stderr } = await machine.hail(["diff", "t1"]);
   assert.match(stdout, /b\/\.env\nnot shown: such a file holds secrets\n[^]*\+A=\n/);
   assert.match(stdout, /b\/diary\nnot shown: the file was deleted, and git did not track it\n/);
+  assert.match(stderr, /the lines of 3 files are not shown/);
   assert.match(stdout, /\+token = '\[redacted\]'\n/);
   assert.match(stderr, /perhaps not by this call: local\/notes\n.*secret is shown as \[redacted\]/);
   assert.deepEqual([await holding(machine, "private-"), await holding(machine, key.slice(0, 16))], ["", ""]);
@@ -142,7 +143,7 @@ for i in 1 2 3 4 5 6 7; do seq 24000 | sed "s/^/$i/" >long$i; done; for i in $(s
   assert.match(stdout, /b\/draft\n@@.*\n a\n\+b\n/);
   assert.ok(stdout.length < 1_050_000);
   assert.equal(stdout.match(/^diff /gm)!.length, 500);
-  assert.match(stderr, /The diff ends early/);
+  assert.match(stderr, /the lines of 4 files are not shown[^]*The diff ends early/);
 });
 
 Deno.test("what the person does after a worker's death is not the task's", async () => {
