@@ -1,7 +1,7 @@
 import { counted } from "./text/amounts.ts";
 import { shownPath } from "./text/quoting.ts";
 
-/** One file that a call changed. The names are those of the JSON output. */
+/** One file that changed while a call ran. The names are those of the JSON output. */
 export interface ChangedFile {
   /** From the top of the git project. That of a folder, whose files are not listed, ends in a slash. */
   readonly path: string;
@@ -54,7 +54,7 @@ type ChangesSeen =
   }
   | { readonly checked: false; readonly reason: string };
 
-/** The lines that a call changed in place, in git's format and masked. They are not cleaned for a terminal. */
+/** The lines that changed in place during a call, in git's format and masked. They are not cleaned for a terminal. */
 export interface Patch {
   readonly text: string;
   /** Whether it ends before the last file. */
@@ -62,6 +62,9 @@ export interface Patch {
   /** How many files have a note in `text` in place of their lines. */
   readonly unshownFiles: number;
 }
+
+/** Goes with a diff in place, which compares a folder before and after a call. */
+export const WHOEVER_CHANGED = "These changes may include your own: hail cannot tell who wrote a file.";
 
 export const PATCH_IS_CUT =
   "The diff ends early: there were too many files, or git could not compare them in time.";
@@ -130,6 +133,6 @@ export function omissionsOf(changes: Changes | undefined): string[] {
   const more = count > uncertain.length ? ` and ${count - uncertain.length} more` : "";
   return [
     ...skipped.length > 0 ? [`not compared: ${names(skipped)}`] : [],
-    ...count > 0 ? [`changed, but perhaps not by this call: ${names(uncertain)}${more}`] : [],
+    ...count > 0 ? [`changed, but perhaps not during this call: ${names(uncertain)}${more}`] : [],
   ];
 }

@@ -1,4 +1,4 @@
-import { changesText, omissionsOf, PATCH_IS_CUT } from "../base/changes.ts";
+import { changesText, omissionsOf, PATCH_IS_CUT, WHOEVER_CHANGED } from "../base/changes.ts";
 import { counted } from "../base/text/amounts.ts";
 import { MASK } from "../base/text/mask_secrets.ts";
 import type { NoWorktree } from "../calls/workspace/worktrees.ts";
@@ -53,6 +53,7 @@ export function showCalls(
       }
       showCall(cli, call, stat);
     }
+    if (changing.some(({ changes }) => changes?.checked)) terminal.remark(WHOEVER_CHANGED);
   }
 }
 
@@ -60,8 +61,8 @@ export function showCalls(
 function missingDiff({ calls, hadOne }: NoWorktree): string | undefined {
   if (calls.some(({ isOpen }) => isOpen)) return "A call's diff is made when it ends.";
   if (hadOne || calls.some(({ changes }) => changesText(changes) !== "")) return undefined;
-  if (calls.some(({ changes }) => changes)) return "hail saw none.";
-  return "hail has no list of them. Run git status there.";
+  if (calls.some(({ changes }) => changes)) return "No files changed.";
+  return "hail has no list of changes. Run git status there.";
 }
 
 /** What `hail diff` says of a task or thread that has no worktree. */

@@ -93,7 +93,7 @@ export type OutcomeOfCall =
   | "cancelled"
   | "interrupted";
 
-/** One file that a call changed. */
+/** One file that changed while a call ran. */
 export interface FileChange {
   /** From the top of the git project. That of a folder, whose files are not listed, ends in a slash. */
   readonly path: string;

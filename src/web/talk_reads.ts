@@ -1,6 +1,6 @@
 // What the screen of a thread or a session asks for only when the person wants it: earlier lines, steps and diffs.
 
-import { PATCH_IS_CUT } from "../base/changes.ts";
+import { PATCH_IS_CUT, WHOEVER_CHANGED } from "../base/changes.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
 import { diffWorktree, findWorktree } from "../calls/workspace/worktrees.ts";
 import { readPatch } from "../store/changes.ts";
@@ -67,7 +67,8 @@ function work({ journal }: PageContext, query: URLSearchParams): WorkItem[] {
 function diffInPlace({ journal }: PageContext, call: number): Part[] {
   const patch = readPatch(journal, call);
   if (!patch) throw new HttpRefusal(404, "That diff is no longer kept.");
-  return [...patch.isCut ? proseParts(PATCH_IS_CUT) : [], ...diffParts(patch.text)];
+  const notes = [WHOEVER_CHANGED, ...patch.isCut ? [PATCH_IS_CUT] : []];
+  return [...proseParts(notes.join(" ")), ...diffParts(patch.text)];
 }
 
 async function diff(context: PageContext, query: URLSearchParams): Promise<Part[]> {

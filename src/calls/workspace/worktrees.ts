@@ -51,9 +51,7 @@ export function findWorktree(journal: Journal, target: string): Worktree {
   if (found) return found;
   const host = calls.at(-1)?.host;
   const why = names.length === 0
-    ? `ran without --worktree, so its changes are in the folder where it ran already${
-      host ? `, on ${host}` : ""
-    }`
+    ? `ran without --worktree, so any work is already in the folder where it ran${host ? `, on ${host}` : ""}`
     : calls.some(({ isOpen }) => isOpen)
     ? "has not started, so it has no worktree yet"
     : "has no worktree any more: it changed nothing, or was applied or discarded";

@@ -41,7 +41,7 @@ async function listUnapplied(cli: CliContext, asJson = false): Promise<void> {
   const worktrees = unappliedWorktrees(journal);
   if (worktrees.length === 0 && !asJson) {
     return cli.terminal.remark(
-      "no worktree has work to apply. For what an agent changed in your own files: hail diff THREAD. See: hail threads",
+      "no worktree has work to apply. For what changed in your own files during a call: hail diff THREAD. See: hail threads",
     );
   }
   const rows = worktrees.map((worktree) => {
@@ -63,9 +63,10 @@ async function listUnapplied(cli: CliContext, asJson = false): Promise<void> {
 
 export const diffCommand = defineCommand({
   synopsis: "diff [task]",
-  brief: "Show what a task or thread changed",
+  brief: "Show what changed during a task or thread",
   description:
-    "Show what a task or thread changed, with its commits: in its worktree, and call by call in place.\n" +
+    "Show what changed during a task or thread, with commits: in its worktree, and call by call in place.\n" +
+    "In place, that includes what you changed while a call ran.\n" +
     "With neither, list the worktrees whose work has not been applied.",
   access: "read",
   needs: "programs",

@@ -1,6 +1,6 @@
 // A task's thread, with the keys for its work: diff, apply and retry.
 
-import { changesText, PATCH_IS_CUT } from "../../base/changes.ts";
+import { changesText, PATCH_IS_CUT, WHOEVER_CHANGED } from "../../base/changes.ts";
 import { messageOf } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
@@ -62,7 +62,8 @@ function diffInPlace({ journal }: ScreenContext, task: string): ShownDiff {
   const patches = calls.flatMap(({ ask }) => readPatch(journal, ask) ?? []);
   const lists = calls.map(({ changes }) => changesText(changes));
   return {
-    summary: [...lists, patches.some(({ isCut }) => isCut) && PATCH_IS_CUT].filter(Boolean).join("\n"),
+    summary: [...lists, WHOEVER_CHANGED, patches.some(({ isCut }) => isCut) && PATCH_IS_CUT].filter(Boolean)
+      .join("\n"),
     patch: patches.map(({ text }) => text).join(""),
   };
 }

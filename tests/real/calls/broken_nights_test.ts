@@ -57,14 +57,14 @@ together("overnight", needs("sshd"), {
     await killEverything(far);
     far.write("project/README", "The person's own\n");
     link.restore();
-    await machine.fails(4, ["wait", id], /A early +\+3\n.*not by this call: README\n[^]*box restarted/);
+    await machine.fails(4, ["wait", id], /A early +\+3\n.*not during this call: README\n[^]*box restarted/);
     const [retry] = await machine.json(["retry", id]);
     const [{ changes }] = await machine.json(["wait", retry.id]);
     assert.deepEqual(changes.files.map(({ path }) => path), ["late"]);
     assert.equal((await machine.json(["recap"]))[0].files, 2);
     const { stdout, stderr } = await machine.hail(["diff", id]);
     assert.match(stdout, /^diff --git a\/early [^@]*@@ -0,0 \+1,3 @@\n\+1\n\+2\n\+3\n$/);
-    assert.match(stderr, /where it ran already, on box\./);
+    assert.match(stderr, /already in the folder where it ran, on box\./);
     await untilNothingIsLeft(far);
   },
 

@@ -72,6 +72,24 @@ Deno.test("the diff has the call's own lines of every kind, and none from before
   assert.equal(await holding(machine, "+again"), "");
 });
 
+Deno.test("an edit of the person's during a call is shown, is not put down to the agent, and stays", async () => {
+  await using machine = new Machine();
+  const ask = await inGitProject(machine);
+  const asked = ask("echo agent >theirs; until [ -e mine ]; do sleep 0.05; done", "--thread", "t1");
+  await until("the agent works", () => machine.has("project/theirs"));
+  machine.write("project/mine", "person\n");
+  await asked;
+  for (const flags of [[], ["--stat"]]) {
+    const { stdout, stderr } = await machine.hail(["diff", "t1", ...flags]);
+    assert.match(stdout, /mine[^]*theirs/);
+    assert.match(stderr, /may include your own/);
+  }
+  for (const verb of ["apply", "discard"]) {
+    await machine.fails(5, [verb, "t1"], /ran without --worktree/, { cwd: machine.path("project") });
+  }
+  assert.equal(await inProject(machine, "git status --porcelain; cat mine"), "?? mine\n?? theirs\nperson\n");
+});
+
 Deno.test("git can apply the diff, with nested repositories, commits elsewhere and changes of type", async () => {
   await using machine = new Machine();
   const ask = await inGitProject(machine);
@@ -119,7 +137,7 @@ printf 'A=\\n1%%\\rnot shown: this is a line\\n' >.env.example; : >.gitignore`,
   assert.match(stdout, /b\/diary\nnot shown: the file was deleted, and git did not track it\n/);
   assert.match(stderr, /the lines of 3 files are not shown/);
   assert.match(stdout, /\+token = '\[redacted\]'\n/);
-  assert.match(stderr, /perhaps not by this call: local\/notes\n.*secret is shown as \[redacted\]/);
+  assert.match(stderr, /perhaps not during this call: local\/notes\n.*secret is shown as \[redacted\]/);
   assert.deepEqual([await holding(machine, "private-"), await holding(machine, key.slice(0, 16))], ["", ""]);
 });
 
@@ -171,7 +189,7 @@ git checkout -qb side; echo person >aside; git add aside; ${COMMIT} -m Aside asi
   assert.deepEqual(patch.match(/^\+\w+/gm), ["+agent"]);
   assert.match(
     (await machine.hail(["status", id])).stdout,
-    /2 files changed[^]*changed, but perhaps not by this call: README, docs\/other, /,
+    /2 files changed[^]*changed, but perhaps not during this call: README, docs\/other, /,
   );
   assert.deepEqual(leftIn(machine, SURVEYS.near), []);
 });
@@ -226,6 +244,7 @@ Deno.test(
       await lines.first().waitFor();
       assert.deepEqual((await lines.allTextContents()).map((line) => line.trim()), expected);
     }
+    await folds.first().getByText("may include your own").waitFor();
     await folds.first().getByText("not shown: such a file holds secrets").waitFor();
     assert.deepEqual([await isTooWide(page), await page.getByRole("button", { name: "Apply" }).count()], [
       false,
