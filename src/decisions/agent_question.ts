@@ -31,15 +31,18 @@ export function questionDraft(
   const { title, body, options, allowsSeveral = false } = question;
   const plainTitle = withoutBold(title);
   const shortTitle = excerpt(plainTitle, LIMITS.title);
-  const list = options.some((option) => option.description || option.label.length > LIMITS.label)
-    ? options.map((option) => `- ${optionLine(option)}`).join("\n")
-    : "";
+  const fitsButtons = options.length <= LIMITS.choices &&
+    options.every(({ label, description }) => !description && label.length <= LIMITS.label);
+  const list = fitsButtons ? "" : options.map((option) => `- ${optionLine(option)}`).join("\n");
   const words = [shortTitle !== plainTitle && title, body].filter(Boolean).join("\n\n");
   const parts = [words, list, allowsSeveral && "For several, type them with commas."];
+  const whole = parts.filter(Boolean).join("\n\n");
+  const clipped = clip(whole, LIMITS.body);
   return {
     kind: "question",
     title: shortTitle,
-    body: clip(parts.filter(Boolean).join("\n\n"), LIMITS.body),
+    body: clipped,
+    bodyListsChoices: (!fitsButtons && clipped === whole) || undefined,
     choices: options.slice(0, LIMITS.choices).map(({ label }, i) => ({
       id: String(i + 1),
       label: excerpt(plainText(label), LIMITS.label) || String(i + 1),

@@ -84,6 +84,7 @@ export function outgoingMessageOf(journal: Journal, { id, request: stored }: Que
     link: pageLink(journal, stored),
     isMasked: stored.isMasked,
     choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
+    bodyListsChoices: stored.bodyListsChoices,
     allowsText,
     declineLabel: declineLabel && plainText(declineLabel),
     attachments: attachments.map(({ filename }, i) => ({

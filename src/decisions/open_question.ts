@@ -31,8 +31,12 @@ import { transportsFor } from "./transports.ts";
 import { waitForAnswer } from "./wait_for_answer.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
-export interface QuestionDraft
-  extends Content, Pick<QuestionRequest, "kind" | "allowsText" | "declineLabel" | "approveVia" | "source"> {
+export interface QuestionDraft extends
+  Content,
+  Pick<
+    QuestionRequest,
+    "kind" | "allowsText" | "declineLabel" | "approveVia" | "source" | "bodyListsChoices"
+  > {
   /** True for another try at a notice that its thread has already. */
   readonly isRepeat?: boolean;
   /** For a body that was cut from a longer text, which has to be masked before the cut. */
@@ -95,7 +99,8 @@ export function requestOf(
   const { kind, title, body, choices, allowsText, declineLabel, approveVia, uploads } = draft;
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   const content = { kind, title, body, choices, allowsText, declineLabel, approveVia, attachments };
-  const request = { ...content, source: draft.source, timeoutSeconds, transports: [], origin };
+  const { source, bodyListsChoices } = draft;
+  const request = { ...content, source, bodyListsChoices, timeoutSeconds, transports: [], origin };
   checkRequest(request);
   return request;
 }

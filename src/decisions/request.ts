@@ -1,7 +1,7 @@
 import { HailError } from "../base/errors.ts";
 import { countCharacters, excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import type { QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
+import type { Choice, QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
 
 export const LIMITS = { title: 200, body: 100_000, label: 80, choices: 25, attachments: 10 } as const;
 
@@ -56,9 +56,17 @@ export function originLine({ agent = "agent", host, cwd, workspace_label }: Ques
   return plainText(words.filter(Boolean).join(" "));
 }
 
+/** The choices that a text must list after the whole body. */
+export function choicesToList(
+  { choices, bodyListsChoices }: Pick<QuestionRequest, "choices" | "bodyListsChoices">,
+): readonly Choice[] {
+  return bodyListsChoices ? [] : choices;
+}
+
 /** The question as its thread shows it. */
-export function threadText({ title, body, choices, attachments }: QuestionRequest): string {
-  const labels = choices.map(({ label }) => label).join(" | ");
+export function threadText(request: QuestionRequest): string {
+  const { title, body, attachments } = request;
+  const labels = choicesToList(request).map(({ label }) => label).join(" | ");
   const files = attachments.map(({ filename }) => filename).join(" | ");
   return [title, body, labels && `Choices: ${labels}`, files && `Attached: ${files}`].filter(Boolean).join(
     "\n",

@@ -31,6 +31,7 @@ export interface OutgoingMessage {
   /** Whether a secret was taken out of its text or files. Its message then shows `MASKED_REMARK`. */
   readonly isMasked?: boolean;
   readonly choices: readonly Choice[];
+  readonly bodyListsChoices?: boolean;
   readonly allowsText: boolean;
   readonly declineLabel?: string;
   readonly attachments: readonly OutgoingFile[];

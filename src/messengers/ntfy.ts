@@ -33,7 +33,8 @@ function textOf(outgoing: OutgoingMessage): string {
   return [
     body,
     isMasked && MASKED_REMARK,
-    choices.length > 0 && `Choices: ${choices.map(({ label }) => label).join(" | ")}`,
+    choices.length > 0 && !outgoing.bodyListsChoices &&
+    `Choices: ${choices.map(({ label }) => label).join(" | ")}`,
     attachments.length > 0 && `Not sent here: ${attachments.map(({ filename }) => filename).join(", ")}`,
     isQuestion
       ? `Question ${id} from ${from}. ${link ? "Tap to answer." : "It cannot be answered here."}`

@@ -66,6 +66,8 @@ export interface QuestionRequest {
   readonly title: string;
   readonly body: string;
   readonly choices: readonly Choice[];
+  /** Set where the body lists the choices, so that a text which has the body needs no list of its own. */
+  readonly bodyListsChoices?: boolean;
   /** Only in the exact copy. */
   readonly source?: BodySource;
   readonly allowsText: boolean;

@@ -2,6 +2,7 @@
 
 import { isObject, listAt, orAbsent, parseObject, valueAt } from "../base/text/json.ts";
 import { visibleText } from "../base/text/quoting.ts";
+import { choicesToList } from "../decisions/request.ts";
 import type { QuestionRequest } from "../store/question_request.ts";
 import { proseParts } from "./prose_parts.ts";
 import type { Part } from "./text_wire.ts";
@@ -53,14 +54,15 @@ function promptParts(tool: string, input: string, folder: string): Part[] {
 }
 
 /** A question as its thread keeps it. An approval has no choices to list, and the next line says how it ended. */
-export function askedParts({ title, body, choices, attachments, approveVia }: QuestionRequest): Part[] {
+export function askedParts(request: QuestionRequest): Part[] {
+  const { title, body, attachments, approveVia } = request;
   const listed = (name: string, words: readonly string[]): Part[] =>
     words.length > 0 ? [{ kind: "field", name, text: visibleText(words.join(" · ")) }] : [];
   const heading: Part = { kind: "paragraph", inlines: [{ kind: "strong", inlines: [visibleText(title)] }] };
   return [
     ...title ? [heading] : [],
     ...approveVia ? approvalParts(body) : proseParts(body),
-    ...listed("Choices", approveVia ? [] : choices.map(({ label }) => label)),
+    ...listed("Choices", approveVia ? [] : choicesToList(request).map(({ label }) => label)),
     ...listed("Attached", attachments.map(({ filename }) => filename)),
   ];
 }

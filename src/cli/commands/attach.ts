@@ -1,6 +1,7 @@
 import { orAfter, until, Wakeup } from "../../base/async.ts";
 import { clip } from "../../base/text/characters.ts";
 import { indented } from "../../base/text/quoting.ts";
+import { choicesToList } from "../../decisions/request.ts";
 import { decisionsOf, whereToAnswer } from "../../live/needs.ts";
 import { pickSession } from "../../live/pick_session.ts";
 import { findSession, isConnected, listSessions } from "../../live/sessions.ts";
@@ -21,9 +22,13 @@ const SUCCESSOR_SECONDS = 1;
 const SETTLING_MS = 1500;
 const BODY_CHARACTERS = 1500;
 
-function questionRemark({ id, request: { title, body, choices, approveVia } }: Question): string {
-  const options = approveVia ? [] : choices.map(({ id, label }) => `${id}. ${label}`);
-  const lines = [title, clip(body, BODY_CHARACTERS), ...options].filter(Boolean);
+function questionRemark({ id, request }: Question): string {
+  const { title, body, choices, approveVia } = request;
+  const shownBody = clip(body, BODY_CHARACTERS);
+  // A body's own list is at its end, which is what a cut takes.
+  const listed = shownBody === body ? choicesToList(request) : choices;
+  const options = approveVia ? [] : listed.map(({ id, label }) => `${id}. ${label}`);
+  const lines = [title, shownBody, ...options].filter(Boolean);
   return `needs you: ${
     indented(lines.join("\n"))
   }\n  Answer in its terminal, or run: hail human answer ${id}`;

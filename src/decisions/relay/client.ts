@@ -109,6 +109,7 @@ export function openingOf(
     title: forChats.title,
     body: forChats.body,
     choices: [...forChats.choices],
+    bodyListsChoices: request.bodyListsChoices,
     allowsText,
     declineLabel,
     approveVia,

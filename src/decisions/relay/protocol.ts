@@ -33,6 +33,7 @@ export const RelayRequest = z.discriminatedUnion("op", [
     thread: z.string().refine(isThreadId),
     // These, and the files, are masked.
     ...TEXTS,
+    bodyListsChoices: z.boolean().optional(),
     allowsText: z.boolean(),
     declineLabel: z.string().min(1).max(LIMITS.label).optional(),
     approveVia,

@@ -12,7 +12,7 @@ import { PERSON } from "../../config/names.ts";
 import { actorOf, agentSign, checkIsPerson } from "../../core/origin.ts";
 import { answer, personAtTerminal } from "../../decisions/answering.ts";
 import { type PendingDecision, whatWaits, wholeRequest } from "../../decisions/approvals/waiting.ts";
-import { originLine } from "../../decisions/request.ts";
+import { choicesToList, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
 import type { Approval } from "../../store/approvals.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
@@ -57,12 +57,13 @@ interface Card {
   readonly decline: () => void;
 }
 
-function questionBody({ body, origin, choices, attachments, approveVia }: QuestionRequest): Paragraph[] {
+function questionBody(request: QuestionRequest): Paragraph[] {
+  const { body, origin, attachments, approveVia } = request;
   // An approval is asked by hail, whose folder need not be that of the work.
   const from = fact("From", originLine(approveVia ? { ...origin, cwd: undefined } : origin));
   const files = attachments.map(({ path }) => fact("File", visibleText(path)));
   if (approveVia) return [from, ...files, BLANK, ...exactly(body)];
-  const options = choices.map(({ label }) => labelled("○", 2, oneLine(label)));
+  const options = choicesToList(request).map(({ label }) => labelled("○", 2, oneLine(label)));
   return [from, ...files, BLANK, ...body ? [...prose(body.trimEnd(), {}, INDENT), BLANK] : [], ...options];
 }
 

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { readQuestion } from "../../../src/store/questions.ts";
+import { askedParts } from "../../../src/web/card_parts.ts";
+import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
@@ -188,4 +191,27 @@ Deno.test("an ask, a steer and a stop give up on a frozen daemon, and send nothi
       machine.fails(75, args, /nothing was sent: the daemon is running but does not answer/)
     ),
   ).finally(() => signal(pid, "SIGCONT"));
+});
+
+Deno.test("each option is listed once, with or without a description", needs("tmux"), async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const { reports, row } = await machine.join({ status: "waiting" });
+  for (const [label, description] of [["Postgres", "A server"], ["SQLite", undefined]]) {
+    const options = [{ label, description }, { label: "Neither" }];
+    const answered = reports.askQuestion({ title: "Which store?", options }, new AbortController().signal);
+    const id = await idOf(machine, "shop/claude: Which store?");
+    const attached = await openScreen(machine, ["attach", "shop/claude"]);
+    const texts = [
+      await attached.shows(/hail human answer/),
+      await machine.ok(["thread", row().thread]),
+      JSON.stringify(askedParts(readQuestion(machine.daemon.hub.journal, id)!.request)),
+    ];
+    const tui = await openScreen(machine, ["tui"]);
+    await tui.shows(/1 waiting/);
+    await tui.press("w");
+    texts.push(await tui.shows(/From [^]*Neither/));
+    for (const text of texts) assert.equal(text.split(label).length - 1, 1, text);
+    await machine.ok(["human", "answer", id, "--choice=1"]);
+    assert.equal(await answered, label);
+  }
 });

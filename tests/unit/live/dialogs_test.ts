@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { answer, personAtTerminal, YES } from "../../../src/decisions/answering.ts";
+import { questionDraft } from "../../../src/decisions/agent_question.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { idOf, openQuestions } from "../../support/questions.ts";
 import { until } from "../../support/waiting.ts";
@@ -36,6 +37,12 @@ Deno.test("a question or a plan takes an option or the person's own words", asyn
     await machine.ok(["human", "answer", id, flag]);
     assert.equal(await answered, given);
   }
+});
+
+Deno.test("options that are too many for buttons are all listed", () => {
+  const options = Array.from({ length: 40 }, (_, i) => ({ label: `Table ${i + 1}` }));
+  const { body, choices } = questionDraft({ title: "Which?", options }, { agent: "claude" });
+  assert.deepEqual([choices.length, body.split("\n")], [25, options.map(({ label }) => `- ${label}`)]);
 });
 
 Deno.test("a dialog that closes, or whose session is unshared or gone, is withdrawn with no answer", async () => {
