@@ -51,6 +51,8 @@ export interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "sch
   /** For a job that is to live on its machine. */
   readonly keeping?: Keeping;
   readonly given: Given;
+  /** The ask of the call that this run is for. */
+  readonly call?: number;
   /** True where the person sends the message, and not an agent. */
   readonly isPersons?: boolean;
   readonly splitFooter: FooterSplitter;
@@ -97,13 +99,13 @@ function afterCancel(stop: AbortSignal, dialogue: Dialogue | undefined): AbortSi
 async function runAtTarget(
   { live }: Agent,
   job: Job,
-  { runner, isPersons = false }: RunAgentOptions,
+  { runner, call, isPersons = false }: RunAgentOptions,
   options: RunOptions,
   kept?: KeptRun,
 ): Promise<Ending> {
   if (!live || options.signal.aborted) return await runner.run(job, options, kept);
   const { runLiveTurn } = await import("../ipc/live_turn.ts");
-  const prompt = { session: live.id, text: job.input, isPersons };
+  const prompt = { session: live.id, text: job.input, call, isPersons };
   return await runner.wakingAt(options.limits, () => runLiveTurn(prompt, options, runner));
 }
 

@@ -78,6 +78,7 @@ export async function runAttempts(
       runner: services.runner,
       survey,
       given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
+      call: askId,
       isPersons: plan.origin.sender === PERSON,
       splitFooter,
       resumed: attempt.resumed,

@@ -85,11 +85,12 @@ export class LiveClients {
 
   async #ask(client: DaemonClient, ask: LiveAsk, signal: AbortSignal): Promise<void> {
     const { hub } = this;
-    const { session, text, request, isPersons } = ask;
+    const { session, text, request, call, isPersons } = ask;
     if (ask.after === undefined) await this.#awaitSession(session, signal);
     if (signal.aborted) return;
     const { after = cursorBefore(hub.journal, { session }, 0) } = ask;
-    const turn = new LiveTurn(hub, { session, text, request, after }, (progress) => client.send(progress));
+    const asked = { session, text, request, call, after };
+    const turn = new LiveTurn(hub, asked, (progress) => client.send(progress));
     try {
       if (ask.after === undefined) {
         await client.send({ after });

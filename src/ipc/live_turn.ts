@@ -4,7 +4,7 @@ import { randomHex } from "../base/text/short_ids.ts";
 import type { Ending, RunOptions } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import { reachAnsweringDaemon, reachDaemon } from "./client.ts";
-import type { DaemonMessage, LiveAskResult } from "./protocol.ts";
+import type { DaemonMessage, DaemonRequest, LiveAskResult } from "./protocol.ts";
 
 const STOP_LIMIT_MS = 5000;
 
@@ -24,7 +24,7 @@ function endingOf(last: LiveAskResult, { signal, onOutput }: RunOptions): Ending
  * The output is the daemon's messages, for a `LiveReader`.
  */
 export async function runLiveTurn(
-  prompt: { readonly session: string; readonly text: string; readonly isPersons: boolean },
+  prompt: Omit<Extract<DaemonRequest, { op: "live_ask" }>, "op" | "request" | "after">,
   options: RunOptions,
   runner: Runner,
 ): Promise<Ending> {

@@ -3,7 +3,7 @@
 
 import { type ErrorKind, EXIT_CODES } from "../base/errors.ts";
 import type { Event } from "../base/event.ts";
-import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../base/text/json.ts";
+import { countAt, isObject, type JsonObject, listAt, stringAt, valueAt } from "../base/text/json.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 
 export interface DaemonStatus {
@@ -40,6 +40,7 @@ export type DaemonRequest =
     readonly session: string;
     readonly text: string;
     readonly request: string;
+    readonly call?: number;
     readonly isPersons: boolean;
     readonly after?: number;
   }
@@ -83,7 +84,7 @@ export type DaemonMessage =
   | LiveAskResult;
 
 export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
-  const { op, question, session, text, after } = json;
+  const { op, question, session, text } = json;
   if (op === "status" || op === "stop" || op === "leave" || op === "listen" || op === "live_stop") {
     return { op };
   }
@@ -98,7 +99,8 @@ export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
   }
   if (op === "live_ask" && typeof text === "string") {
     const request = stringAt(json, "request") ?? randomHex(16);
-    return { op, session, text, request, isPersons, after: typeof after === "number" ? after : undefined };
+    const [call, after] = [countAt(json, "call"), countAt(json, "after")];
+    return { op, session, text, request, call, isPersons, after };
   }
 }
 

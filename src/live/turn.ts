@@ -2,7 +2,8 @@
 
 import { Wakeup } from "../base/async.ts";
 import type { TurnProgress } from "../ipc/protocol.ts";
-import { EventFollower, type StoredEvent } from "../store/events.ts";
+import { EventFollower, linkToCall, type StoredEvent } from "../store/events.ts";
+import { BRIEF_WAIT_MS } from "../store/journal.ts";
 import { readSession } from "../store/live_sessions.ts";
 import type { LiveHub } from "./hub.ts";
 import { whereToAnswer } from "./needs.ts";
@@ -29,6 +30,8 @@ export interface AskedPrompt {
   readonly session: string;
   readonly text: string;
   readonly request: string;
+  /** The ask of the call that sends it. */
+  readonly call?: number;
   /** The transcript's last entry before the prompt was sent. */
   readonly after: number;
 }
@@ -65,10 +68,22 @@ export class LiveTurn {
     return this.#hasBegun && (this.#isOthers || this.#ending?.isOk === true);
   }
 
-  #takePrompt({ request, text, joinsTurn }: StoredEvent & { kind: "prompt" }): void {
+  #link(seq: number): void {
+    const { hub: { journal }, asked: { call } } = this;
+    if (call === undefined) return;
+    try {
+      journal.waitingAtMost(BRIEF_WAIT_MS, () => linkToCall(journal, seq, call));
+    } catch {
+      // A journal that is locked or full must not cost the asker its reply.
+      journal.defer(() => linkToCall(journal, seq, call));
+    }
+  }
+
+  #takePrompt({ seq, request, text, joinsTurn }: StoredEvent & { kind: "prompt" }): void {
     // A program may not keep the id, and may put words of its own around the text.
     const isOurs = request === undefined ? text.includes(this.#storedPrompt) : request === this.asked.request;
     if (isOurs && !this.#hasBegun) {
+      this.#link(seq);
       this.#hasJoined = joinsTurn === true;
       this.#hasBegun = true;
       this.#isOthers = false;
@@ -80,6 +95,7 @@ export class LiveTurn {
     if (step.kind === "tool_start" || step.kind === "tool_end") this.tell({ seq, step });
     if (step.kind === "tool_start" || step.kind === "text") this.#ending = undefined;
     if (step.kind !== "text" && step.kind !== "ending") return;
+    this.#link(seq);
     const text = this.hub.linkOf(this.asked.session)?.exactWords.get(seq) ?? step.text;
     if (step.kind === "ending") this.#ending = { isOk: step.isOk, text, at: performance.now() };
     if (step.kind === "ending" && !step.isOk) return;

@@ -53,6 +53,18 @@ export function appendEvent(
   return changes > 0 ? id : undefined;
 }
 
+/** Records that a session's event is the prompt of `call`, or was said in answer to it. */
+export function linkToCall(journal: Journal, seq: number, call: number): void {
+  journal.run("UPDATE events SET for_call = (SELECT ask FROM calls WHERE ask = ?) WHERE seq = ?", call, seq);
+}
+
+/** The ids of the ask and the last message of the call to which a session's event is linked. */
+export function linkedMessages(journal: Journal, seq: number): number[] {
+  const sql = `SELECT messages.id FROM events JOIN calls ON ask = for_call
+    JOIN messages ON messages.id IN (ask, end_message) WHERE seq = ?`;
+  return journal.column(sql, seq);
+}
+
 /** The rows of a call's text. Joined, they are all that it has said. */
 function textRows(journal: Journal, call: number): { seq: number; text: string }[] {
   return journal.all("SELECT seq, text FROM events WHERE call = ? AND kind = 'text' ORDER BY seq", call);

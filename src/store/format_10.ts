@@ -103,4 +103,11 @@ export const FORMAT_10: readonly Step[] = [
     name: "how many files of a diff lack their lines",
     sql: "ALTER TABLE patches ADD COLUMN unshown_files INTEGER NOT NULL DEFAULT 0;",
   },
+  {
+    name: "the call whose turn a live session's event is part of",
+    sql: `
+  ALTER TABLE events ADD COLUMN for_call INTEGER REFERENCES calls (ask) ON DELETE SET NULL;
+  CREATE INDEX events_for_calls ON events (for_call) WHERE for_call IS NOT NULL;
+  `,
+  },
 ];

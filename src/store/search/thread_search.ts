@@ -4,6 +4,7 @@
 import { HailError } from "../../base/errors.ts";
 import { type FoldedText, type SearchWord, searchWords } from "../../base/text/search_words.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
+import { linkedMessages } from "../events.ts";
 import type { Journal } from "../journal.ts";
 import { indexPath } from "./index_file.ts";
 import { MESSAGES, type SearchedText, SESSION_TEXTS, TEXT_SOURCES, type TextSource } from "./sources.ts";
@@ -109,14 +110,27 @@ class Scan {
     throw new HailError("temporary", `${what}. Let it go on or end it, or use: hail log --grep TEXT`);
   }
 
+  /** 0 for a text that is not what is sought. */
+  #score(text: SearchedText | undefined): number {
+    const { request: { agent, since = -Infinity }, words } = this.search;
+    if (!text?.isReadable || text.ts < since) return 0;
+    if (agent !== undefined && text.sender !== agent && text.recipient !== agent) return 0;
+    return scoreOf(searchedText(text), words);
+  }
+
+  /** A call to a session is both in a thread and in the transcript. If the thread matches, it is the one hit. */
+  #isFoundAsCall({ id, isInSession }: SearchHit): boolean {
+    const { journal } = this.search;
+    return isInSession &&
+      linkedMessages(journal, id).some((message) => this.#score(MESSAGES.read(journal, message)) > 0);
+  }
+
   #consider(text: SearchedText): void {
-    const { request: { agent, since = -Infinity }, found, words } = this.search;
-    const { id, place, ts, sender, recipient, isReadable } = text;
+    const { id, place, ts } = text;
     const hit = { id, place, isInSession: this.source === SESSION_TEXTS };
-    if (!isReadable || ts < since || found.has(keyOf(hit))) return;
-    if (agent !== undefined && sender !== agent && recipient !== agent) return;
-    const score = scoreOf(searchedText(text), words);
-    if (score > 0) this.round.push({ hit, ts, score });
+    if (this.search.found.has(keyOf(hit))) return;
+    const score = this.#score(text);
+    if (score > 0 && !this.#isFoundAsCall(hit)) this.round.push({ hit, ts, score });
   }
 
   step(): void {

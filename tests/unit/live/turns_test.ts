@@ -167,3 +167,24 @@ Deno.test("steer and stop take a bare half of a session's name, and no lesser pa
   assert.equal(await machine.ok(["stop", "shop"]), "shop/claude is not working on anything.");
   await machine.fails(5, ["approve", "0123456789ab"], /hail human answer 0123456789ab/);
 });
+
+Deno.test("a search finds a call to a session once, and still finds what only the session has", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  const asker = machine.ok([LIVE, "--thread", "t1", "Mend the zanzibar gateway"]);
+  await session.takePrompt();
+  session.say({ kind: "text", text: "First the persimmon" });
+  session.finish("The quince was at fault");
+  await asker;
+  const found = async (...words: string[]) =>
+    (await machine.json(["search", ...words])).map((hit) => hit.session ?? hit.thread).sort();
+  assert.deepEqual([await found("zanzibar"), await found("quince")], [["t1"], ["t1"]]);
+  assert.deepEqual(await found("persimmon"), [session.id]);
+  assert.deepEqual(await found("zanzibar", "--agent=claude"), [session.id]);
+
+  session.begin("Mend the zanzibar gateway");
+  session.finish("It is mended");
+  assert.deepEqual(await found("zanzibar"), [session.id, "t1"]);
+  await machine.ok(["prune", "--days=0"]);
+  assert.ok(!(await found("quince")).includes("t1"));
+});
