@@ -16,8 +16,6 @@ export const CONVERSATION_EVENTS = [
 /** One request to the model, and its tools. */
 interface Step {
   readonly id: string;
-  /** In Unix milliseconds. */
-  readonly created: number;
   readonly isSummary: boolean;
   isComplete: boolean;
   finish?: string;
@@ -52,11 +50,6 @@ export class Conversation {
     return clip([...this.#texts.values()].filter(Boolean).join("\n\n"), MESSAGE_LIMIT);
   }
 
-  /** When the step began whose tools are running, in Unix milliseconds. 0 while none is. */
-  get toolsSince(): number {
-    return this.#openTools.size > 0 ? this.#step?.created ?? 0 : 0;
-  }
-
   take(type: string, { info, part, partID, delta, status, error }: Fields): void {
     if (type === "message.updated") this.#takeMessage(fieldsOf(info));
     if (type === "message.part.updated") this.#takePart(fieldsOf(part));
@@ -79,8 +72,7 @@ export class Conversation {
       if (!this.isBusy) return this.#waiting.clear();
       this.#givePrompts(stringOf(parentID));
       this.#flushText();
-      const created = Number(fieldsOf(time).created) || 0;
-      this.#step = { id, created, isSummary: summary === true, isComplete: false };
+      this.#step = { id, isSummary: summary === true, isComplete: false };
       this.#error = undefined;
     }
     if (id !== this.#step?.id) return;

@@ -67,7 +67,13 @@ function follow(api: OpenCode): void {
     guarded("close", () => uplink?.close("OpenCode has quit"));
   });
   findTmux().catch(() => undefined).then((tmux) => {
-    terminal = { api, instance: randomUUID(), tmux, dialogsOf: (session) => screen.dialogsOf(session) };
+    terminal = {
+      api,
+      instance: randomUUID(),
+      tmux,
+      dialogsOf: (session) => screen.dialogsOf(session),
+      toolRunsFor: (session) => screen.toolRunsFor(session),
+    };
   });
 }
 

@@ -1,6 +1,7 @@
 import { type Fields, fieldsOf, stringOf } from "../common/fields.ts";
 import type { DialogRequest, OpenCode } from "./opencode.ts";
 import { Session } from "./session.ts";
+import { ToolRuns } from "./tool_runs.ts";
 
 const KEPT_SESSIONS = 16;
 
@@ -11,6 +12,7 @@ export class Screen {
   readonly #sessions = new Set<Session>();
   /** The conversations, subagents' too, that have opened a dialog. */
   readonly #askers = new Set<string>();
+  readonly #toolRuns = new ToolRuns();
   #shown?: Session;
   #emptySince?: number;
 
@@ -34,6 +36,7 @@ export class Screen {
     const id = stringOf(event.sessionID ?? fieldsOf(event.part ?? event.info).sessionID);
     if (id === undefined) return;
     if (type.endsWith(".asked")) return void this.#askers.add(id);
+    this.#toolRuns.take(id, event);
     const session = this.#sessionOf(id);
     // That it is a subagent's shows only after its first events.
     if (session.info?.parentID) return void this.#sessions.delete(session);
@@ -50,6 +53,11 @@ export class Screen {
       dialogs.push(...session.permission(id), ...session.question(id));
     }
     return dialogs;
+  }
+
+  /** Those of all conversations. Each says whether it is this session's. */
+  toolRunsFor({ conversationId }: Session): Fields[] {
+    return this.#toolRuns.list((id) => conversationId !== undefined && this.#rootOf(id) === conversationId);
   }
 
   #rootOf(id: string | undefined): string | undefined {

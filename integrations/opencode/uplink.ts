@@ -16,6 +16,7 @@ export interface Terminal {
   /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
   choice?: boolean;
   dialogsOf(session: Session): DialogRequest[];
+  toolRunsFor(session: Session): Fields[];
 }
 
 /** One session's connection to the daemon. Each `refresh` sends what has changed. */
@@ -73,8 +74,8 @@ export class Uplink {
       const dialogs = this.#terminal.dialogsOf(this.session);
       this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => this.#described(dialogs));
     }
-    const { toolsSince } = this.session.conversation;
-    this.#update("toolsSince", String(toolsSince), () => toolsSince);
+    const toolRuns = this.#terminal.toolRunsFor(this.session);
+    this.#update("toolRuns", JSON.stringify(toolRuns), () => toolRuns);
     this.#update("status", this.#status());
     if (this.session.prompts.isHandingOver) return;
     for (const request of this.#unconfirmed.splice(0)) this.link.send({ verdict: "taken", request });

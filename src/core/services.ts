@@ -26,6 +26,8 @@ export interface Services {
   readonly face: Face;
   /** The caller's conversation, where its request names one. */
   readonly conversation?: string;
+  /** A digest of the MCP call that is being served. */
+  readonly toolCall?: string;
   /** True for what a call's agent asks through this process. The caller may not be waiting for that call. */
   readonly isForAgent?: boolean;
   /** Absent where no live session or mission may be reached, as behind a pinned key. */

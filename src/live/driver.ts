@@ -6,6 +6,8 @@ import type { Event } from "../base/event.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import type { Environment } from "../config/environment.ts";
 import type { Connection } from "../ipc/connection.ts";
+import type { ProcessStart } from "../runner/processes.ts";
+import type { Waiter } from "../store/waiters.ts";
 
 /** What may be known of a session that is not shared. It holds nothing that was said. */
 export interface FoundSession {
@@ -59,6 +61,12 @@ export interface PromptRefusal {
   readonly reason: string;
 }
 
+/** A waiter that runs under a session's process. */
+export interface ToolCaller extends Pick<Waiter, "toolCall" | "since"> {
+  /** When the session's process started the child that is the waiter, or is above it. */
+  readonly started?: ProcessStart;
+}
+
 /** What hail does to a session. */
 export interface SessionDriver {
   /**
@@ -78,10 +86,10 @@ export interface SessionDriver {
    */
   hasConversation?(id: string): boolean;
   /**
-   * For a process that can have other conversations at work: the earliest time, in Unix seconds, at which a tool that now
-   * runs in this one may have started. Infinite while none runs.
+   * Whether a tool of this conversation's running turn, or of a subagent's, is behind the wait. It is for a program whose
+   * process can have other conversations at work.
    */
-  readonly toolsSince?: number;
+  hasCaller?(caller: ToolCaller): boolean;
   /** Who has the page open, for a program that can show it. */
   showPhones?(phones: readonly Phone[]): void;
 }

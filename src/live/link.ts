@@ -91,7 +91,7 @@ export class Link implements SessionReports {
 
   /** Whether a wait that began at `time` can be the running turn's. */
   isOfThisTurn(time: number): boolean {
-    return this.isWorking && time >= Math.max(this.#restedAt, this.driver.toolsSince ?? 0);
+    return this.isWorking && time >= this.#restedAt;
   }
 
   get exactDraft(): string {

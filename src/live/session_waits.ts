@@ -1,6 +1,6 @@
 // Which live session waits for each open decision that came through hail's own tools and commands.
 
-import { ancestorProcesses } from "../runner/processes.ts";
+import { ancestorProcesses, type ProcessStart, processStart } from "../runner/processes.ts";
 import { rejectApproval } from "../store/approvals.ts";
 import { HAIL_ITSELF } from "../store/audit.ts";
 import { hasHolder, readDecision } from "../store/decisions.ts";
@@ -8,24 +8,49 @@ import type { Journal } from "../store/journal.ts";
 import { type DecisionWait, decisionWaits, type Waiter } from "../store/waiters.ts";
 import type { Link } from "./link.ts";
 
+/** What is known of one waiter's process. It is kept, since finding it starts programs. */
+interface Lineage {
+  /** Its own id and those above it, the nearest first. */
+  readonly pids: readonly number[];
+  readonly starts: Map<number, ProcessStart | undefined>;
+}
+
 export class SessionWaits {
-  /** The processes above each waiter's, the nearest first. Finding them starts `ps`. */
-  #ancestors = new Map<string, readonly number[]>();
+  /** By the waiter's holder. */
+  #lineages = new Map<string, Lineage>();
 
   constructor(readonly journal: Journal, readonly links: ReadonlyMap<string, Link>) {}
 
+  #lineageOf(holder: string): Lineage {
+    const pid = parseInt(holder);
+    const lineage = this.#lineages.get(holder) ??
+      { pids: [pid, ...ancestorProcesses(pid) ?? []], starts: new Map() };
+    this.#lineages.set(holder, lineage);
+    return lineage;
+  }
+
+  /** `child` is the process that the session's own has started, on the way to the waiter. */
+  #isOfTurn(link: Link, waiter: Waiter, child: number): boolean {
+    if (!link.isWorking || !link.driver.hasCaller) return link.isOfThisTurn(waiter.since);
+    const { starts } = this.#lineageOf(waiter.holder);
+    if (!starts.has(child)) starts.set(child, processStart(child, this.journal.clock));
+    return link.driver.hasCaller({ ...waiter, started: starts.get(child) });
+  }
+
   /** A process is surer than a conversation's id, which a program may only have inherited. */
-  #sessionOf({ holder, conversation }: Waiter): Link | undefined {
+  #sessionOf(waiter: Waiter): Link | undefined {
+    const { holder, conversation, since } = waiter;
     const links = [...this.links.values()];
     const parents = links.filter(({ driver }) => !driver.hasConversation);
-    if (parents.length > 0 && !this.#ancestors.has(holder)) {
-      this.#ancestors.set(holder, [...ancestorProcesses(parseInt(holder)) ?? []]);
+    const pids = parents.length > 0 ? this.#lineageOf(holder).pids : [];
+    for (const [i, child] of pids.slice(0, -1).entries()) {
+      const parent = parents.find(({ session }) => session.pid === pids[i + 1]);
+      if (parent) return this.#isOfTurn(parent, waiter, child) ? parent : undefined;
     }
-    for (const pid of this.#ancestors.get(holder) ?? []) {
-      const parent = parents.find(({ session }) => session.pid === pid);
-      if (parent) return parent;
-    }
-    return links.find(({ driver }) => conversation !== undefined && driver.hasConversation?.(conversation));
+    const link = links.find(({ driver }) =>
+      conversation !== undefined && driver.hasConversation?.(conversation)
+    );
+    return link?.isOfThisTurn(since) ? link : undefined;
   }
 
   /** The waits of each session's running turn, oldest first. */
@@ -34,11 +59,8 @@ export class SessionWaits {
     const waits = (isAnyWorking ? decisionWaits(this.journal) : [])
       .filter(({ waiter }) => this.journal.locks.isAlive(waiter.holder));
     const holders = new Set(waits.map(({ waiter }) => waiter.holder));
-    this.#ancestors = new Map(this.#ancestors.entries().filter(([holder]) => holders.has(holder)));
-    return Map.groupBy(waits, ({ waiter }) => {
-      const link = this.#sessionOf(waiter);
-      return link?.isOfThisTurn(waiter.since) ? link : undefined;
-    });
+    this.#lineages = new Map(this.#lineages.entries().filter(([holder]) => holders.has(holder)));
+    return Map.groupBy(waits, ({ waiter }) => this.#sessionOf(waiter));
   }
 
   /** The id by which the person answers. An approval has no question while a form in the terminal asks for it. */

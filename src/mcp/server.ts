@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import {
   type CallToolResult,
   type InputRequiredResult,
@@ -80,6 +81,11 @@ async function withCancelAndProgress<T>(
   }
 }
 
+/** hail's plugin for OpenCode makes the same of each call. It is short, so that no secret can be guessed from it. */
+function toolCallDigest(name: string, input: unknown = {}): string {
+  return createHash("sha256").update(JSON.stringify([name, input])).digest("hex").slice(0, 8);
+}
+
 async function callTool(
   tool: Tool,
   input: unknown,
@@ -108,7 +114,7 @@ async function callTool(
       signal,
       watch,
       client: clientOf(server, context),
-      services: { ...base, warn, conversation },
+      services: { ...base, warn, conversation, toolCall: toolCallDigest(tool.name, input) },
     });
   };
   const result = await withCancelAndProgress(context, host, run).catch(errorResult);

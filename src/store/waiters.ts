@@ -7,6 +7,8 @@ export interface Waiter {
   readonly holder: string;
   /** The conversation that the program has named as the caller. */
   readonly conversation?: string;
+  /** A digest of the MCP call, by which a program that names no conversation can find the caller. */
+  readonly toolCall?: string;
   /** When the wait began. */
   readonly since: number;
 }

@@ -6,6 +6,7 @@ import OPENCODE from "../../../integrations/opencode/opencode.ts" with { type: "
 import PROMPTS from "../../../integrations/opencode/prompts.ts" with { type: "text" };
 import SCREEN from "../../../integrations/opencode/screen.ts" with { type: "text" };
 import SESSION from "../../../integrations/opencode/session.ts" with { type: "text" };
+import TOOL_RUNS from "../../../integrations/opencode/tool_runs.ts" with { type: "text" };
 import UPLINK from "../../../integrations/opencode/uplink.ts" with { type: "text" };
 import { withCommonFiles } from "./common_files.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
@@ -20,6 +21,7 @@ const FILES = {
   "prompts.ts": PROMPTS,
   "screen.ts": SCREEN,
   "session.ts": SESSION,
+  "tool_runs.ts": TOOL_RUNS,
   "uplink.ts": UPLINK,
   "index.ts": INDEX,
 };

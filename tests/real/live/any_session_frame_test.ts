@@ -54,6 +54,7 @@ const OPENCODE_REGISTER = {
 };
 const OPTIONS = [{ label: "Red", description: "Warm" }, { label: "Blue" }];
 const OPENCODE_FRAMES = [
+  { toolRuns: [{ isOwn: true, began: 1000, ended: 2000, calls: ["0a1b2c3d"] }] },
   ...[
     { type: "prompt", text: "Hi", request: "r", joinsTurn: true },
     { type: "text", text: "Hi" },

@@ -1,8 +1,8 @@
 // What is OpenCode's own. programs_test.ts has what every program does.
 
 import assert from "node:assert/strict";
-import { CuedModel } from "../../support/live/cued_model.ts";
-import { opencode, openOpenCode } from "../../support/live/opencode.ts";
+import { type Cue, CuedModel } from "../../support/live/cued_model.ts";
+import { addHailTools, opencode, openOpenCode } from "../../support/live/opencode.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { idOf } from "../../support/questions.ts";
@@ -19,6 +19,7 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
   });
   const model = new CuedModel();
   await opencode.install(machine, model.script);
+  addHailTools(machine);
   const terminal = await openOpenCode(machine, "scratch", ["--model", "scripted/other-model"]);
   const sessions = () => machine.json(["sessions", "--all"]);
   const shown = (test = (_: { id: string; state: string }) => true) =>
@@ -139,30 +140,53 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     assert.equal((await transcript(back.reply)).split(first.reply).length, 2);
   });
 
-  await step("a question from a conversation that is off the screen is not the session's", async () => {
-    const command = `${gate("left")}; ${machine.program} human ask -t Deploy -m Now --transport local`;
-    const old = await shown(({ state }) => state === "idle");
-    await terminal.enter(model.cue("ask", opencode.shell(command)).prompt);
-    await terminal.shows(opencode.dialog);
-    await opencode.allow(terminal);
-    await shown(({ state }) => state === "busy");
-    await terminal.enter("/new");
-    await shown(({ id }) => id !== old.id);
-    const held = model.heldCue("on the screen");
-    await terminal.enter(held.prompt);
-    await shown(({ state }) => state === "busy");
-    machine.write("left", "");
-    const id = await idOf(machine, "Deploy");
-    // The daemon has looked at the sessions again by the time that it has taken a later question.
-    await machine.ok(["human", "notify", "-t", "Later", "-m", ""]);
-    assert.equal((await shown()).state, "busy");
-    held.finish();
+  await step("of two conversations that run a tool, only the one that asks needs you", async () => {
+    const byTool = (title: string) => ({ tool: "hail_hail_ask_human", input: { title, message: "Now?" } });
+    const inner = model.cue("inner", byTool("Subagent"));
+    const asking = model.cue(
+      "ask",
+      opencode.shell(`${gate("left")}; ${machine.program} human ask -t Shell -m Now --transport local`),
+      byTool("Tool"),
+      { tool: "task", input: { description: "Ask", subagent_type: "general", prompt: inner.prompt } },
+    );
+    const working = model.cue("work", opencode.shell(`touch working; ${gate("done")}`));
+
+    async function begin({ prompt }: Cue) {
+      await terminal.enter(prompt);
+      await terminal.shows(opencode.dialog);
+      await opencode.allow(terminal);
+      return await shown(({ state }) => state === "busy");
+    }
+
+    async function switchTo(session: { id: string }) {
+      await terminal.enter("/sessions");
+      await terminal.shows(/Sessions[^]*A title/);
+      await terminal.press("Down", "Enter");
+      await shown(({ id }) => id === session.id);
+    }
+
     await shown(({ state }) => state === "idle");
-    await terminal.enter("/sessions");
-    await terminal.shows(/Sessions[^]*A title/);
-    await terminal.press("Down", "Enter");
-    await shown(({ id, state }) => id === old.id && state === "waiting");
-    await machine.ok(["human", "answer", id, "--text=Yes"]);
+    await terminal.press("Tab");
+    await terminal.shows(/┃ +Build /);
+    const asker = await begin(asking);
+    await terminal.enter("/new");
+    await shown(({ id }) => id !== asker.id);
+    const bystander = await begin(working);
+    await until("its command runs", () => machine.has("working"));
+    machine.write("left", "");
+    for (const title of ["Shell", "Tool", "Subagent"]) {
+      const id = await idOf(machine, title);
+      // The daemon has looked at the sessions again by the time that it has taken a later question.
+      await machine.ok(["human", "notify", "-t", "Later", "-m", ""]);
+      assert.equal((await shown()).state, "busy", title);
+      await switchTo(asker);
+      await until(`it needs you for ${title}`, async () => {
+        return (await machine.hail(["sessions"])).stderr.includes(`needs you: hail human answer ${id}`);
+      });
+      await switchTo(bystander);
+      await machine.ok(["human", "answer", id, "--text=Yes"]);
+    }
+    machine.write("done", "");
     await shown(({ state }) => state === "idle");
   });
 

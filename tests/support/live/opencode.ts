@@ -28,6 +28,12 @@ export async function openOpenCode(
   };
 }
 
+/** Gives an installed OpenCode hail's tools. */
+export function addHailTools(machine: Machine) {
+  const mcp = { hail: { type: "local", command: [machine.program, "mcp"] } };
+  machine.write(CONFIG, JSON.stringify({ ...JSON.parse(machine.read(CONFIG)), mcp }));
+}
+
 export const opencode: LiveProgram = {
   name: "opencode",
   async install(machine, script) {
@@ -36,7 +42,7 @@ export const opencode: LiveProgram = {
     // With a comment in the file, hail need not start OpenCode to add its server.
     machine.write(CONFIG, `// Replaced below.\n${JSON.stringify(config)}\n`);
     await machine.ok(["install", "opencode"]);
-    // No test here calls hail's tools, and each OpenCode would start a server for them.
+    // Few tests call hail's tools, and each OpenCode would start a server for them.
     machine.write(CONFIG, JSON.stringify(config));
   },
   open: openOpenCode,

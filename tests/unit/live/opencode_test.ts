@@ -4,9 +4,13 @@ import assert from "node:assert/strict";
 import { Conversation } from "../../../integrations/opencode/conversation.ts";
 import { Entries } from "../../../integrations/opencode/entries.ts";
 import { Prompts } from "../../../integrations/opencode/prompts.ts";
+import { ToolRuns } from "../../../integrations/opencode/tool_runs.ts";
 import { answerDialog, permissionPromptOf } from "../../../src/live/drivers/opencode/dialogs.ts";
 import { eventsOfEntry } from "../../../src/live/drivers/opencode/entries.ts";
 import { checkOpenCodeRoute } from "../../../src/live/drivers/opencode/route.ts";
+import { runsBehind, toolRunOf } from "../../../src/live/drivers/opencode/tool_runs.ts";
+import { processStart } from "../../../src/runner/processes.ts";
+import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { summarized } from "../../../src/setup/install/plan.ts";
 import { Machine } from "../../support/machine.ts";
 
@@ -142,4 +146,74 @@ Deno.test("an OpenCode with no route is told why", async () => {
   assert.equal(await gap({}), undefined);
   assert.match(await gap({ OPENCODE_PURE: "1" }), /Unset it/);
   assert.match(await gap({}, "1.2.3"), /this is 1\.2\.3\. Run: opencode upgrade/);
+});
+
+/** The tools of two conversations, "own" and "other". Times are in seconds. */
+function runTools() {
+  const runs = new ToolRuns();
+  const listed = () => JSON.parse(JSON.stringify(runs.list((id) => id === "own")));
+  return {
+    listed,
+    tool: (conversation: string, time: number, tool: string, state: object = {}) =>
+      runs.take(conversation, {
+        time: Math.round(time * 1000),
+        part: { type: "tool", id: conversation + tool, tool, state: { status: "running", ...state } },
+      }),
+    rest: (conversation: string) => runs.take(conversation, { status: { type: "idle" } }),
+    callers: (caller) =>
+      runsBehind(caller, listed().map(toolRunOf)).map(({ isOwn }) => isOwn ? "own" : "other").join(),
+  };
+}
+
+Deno.test("a process is the OpenCode command's that began with it, however long that waited to be allowed", () => {
+  const { tool, callers } = runTools();
+  const startedAt = (earliest: number, span = 0.02) =>
+    callers({ since: 500, started: { earliest, latest: earliest + span } });
+  tool("own", 100, "bash");
+  tool("other", 150, "bash", { metadata: { output: "" } });
+  tool("own", 200, "bash", { metadata: { output: "" } });
+  tool("other", 200.01, "bash", { metadata: { output: "Its first line" } });
+  assert.deepEqual([150.01, 151.5, 200.01, 199.9].map((at) => startedAt(at)), [
+    "other",
+    "other",
+    "own",
+    "own",
+  ]);
+  assert.equal(startedAt(90), "", "an MCP server is older than any tool");
+  tool("other", 200.5, "custom");
+  assert.equal(startedAt(200.01), "own");
+  assert.equal(startedAt(200, 1), "own,other", "whole seconds cannot tell them apart");
+  tool("own", 300, "bash", { status: "completed" });
+  assert.equal(startedAt(200, 1), "other");
+});
+
+Deno.test("OpenCode's call of a hail tool counts for its turn, and none of its words are sent", () => {
+  const { tool, rest, listed, callers } = runTools();
+  const input = { agent: "codex", message: "Delete the cache", mode: "execute" };
+  tool("other", 100, "hail_hail_ask", { input });
+  tool("own", 100, "github_search", { input });
+  const [toolCall, ...others] = listed().flatMap(({ calls }) => calls);
+  assert.deepEqual(others, []);
+  assert.doesNotMatch(JSON.stringify(listed()), /cache|ask|search/);
+  tool("other", 160, "hail_hail_ask", { status: "completed", input });
+  tool("own", 200, "execute", { metadata: { toolCalls: [{ tool: "hail.hail_ask", input }] } });
+  const waitingSince = (since: number) => callers({ toolCall, since, started: { earliest: 1, latest: 2 } });
+  assert.deepEqual([waitingSince(100.1), waitingSince(200.1)], ["other", "own"]);
+  rest("other");
+  assert.equal(waitingSince(100.1), "");
+});
+
+Deno.test("a process's start is known, by /proc and by ps", async () => {
+  const before = Date.now() / 1000;
+  const child = new Deno.Command("cat", { stdin: "piped" }).spawn();
+  const after = Date.now() / 1000;
+  const systems = [Deno.build.os, "darwin"] as const;
+  const starts = systems.map((os) => processStart(child.pid, SYSTEM_CLOCK, os)!);
+  await child.stdin.close();
+  await child.status;
+  // Linux's ps counts from a time of booting that is itself cut to seconds.
+  for (const [i, { earliest, latest }] of starts.entries()) {
+    assert.ok(earliest <= after + 0.01 && latest >= before - 0.01 - i, JSON.stringify({ before, starts }));
+  }
+  assert.deepEqual(systems.map((os) => processStart(child.pid, SYSTEM_CLOCK, os)), [undefined, undefined]);
 });

@@ -10,11 +10,13 @@ import type {
   SessionPrompt,
   SessionReports,
   SessionStatus,
+  ToolCaller,
 } from "../../driver.ts";
 import { OpenDialogs } from "../open_dialogs.ts";
 import { PendingVerdicts } from "../verdicts.ts";
 import { answerDialog } from "./dialogs.ts";
 import { eventsOfEntry } from "./entries.ts";
+import { runsBehind, type ToolRun, toolRunOf } from "./tool_runs.ts";
 
 const STATUSES: readonly SessionStatus[] = ["idle", "busy", "waiting", "failed"];
 const ID = /^[\w-]{1,100}$/;
@@ -44,7 +46,6 @@ function foundSession(registration: unknown): FoundSession {
 
 /** One connection of the plugin, which is one conversation. */
 export class OpenCodeSession implements SessionDriver {
-  toolsSince = Infinity;
   readonly #reports: SessionReports;
 
   readonly #verdicts: PendingVerdicts;
@@ -53,6 +54,7 @@ export class OpenCodeSession implements SessionDriver {
   /** Counts the calls of `share`. What the plugin sent before it heard of the last may lie beyond a gap. */
   #round = 0;
   #heardRound = 0;
+  #toolRuns: readonly ToolRun[] = [];
 
   constructor(readonly connection: Connection, registration: unknown, readonly context: DriverContext) {
     this.#reports = context.host.join(foundSession(registration), this);
@@ -84,13 +86,17 @@ export class OpenCodeSession implements SessionDriver {
     this.connection.close();
   }
 
+  hasCaller(caller: ToolCaller): boolean {
+    return runsBehind(caller, this.#toolRuns).some(({ isOwn }) => isOwn);
+  }
+
   /** Unknown frames are passed over, since they may be a newer plugin's. */
   take(frame: JsonObject): void {
     const { choice, verdict, exit } = frame;
     const [status, where] = [statusIn(frame), stringAt(frame, "diag", "where")];
     this.#heardRound = countAt(frame, "round") ?? this.#heardRound;
     if (this.#reports.isShared && this.#heardRound === this.#round) this.#takeSaid(frame);
-    if ("toolsSince" in frame) this.toolsSince = (countAt(frame, "toolsSince") || Infinity) / 1000;
+    if (frame.toolRuns) this.#toolRuns = listAt(frame, "toolRuns").map(toolRunOf);
     if (status) this.#reports.status(status);
     if (typeof verdict === "string") this.#takeVerdict(stringAt(frame, "request") ?? "", verdict);
     if (typeof choice === "boolean") {
