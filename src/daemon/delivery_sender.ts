@@ -7,11 +7,8 @@ import { missingAllowList } from "../decisions/transports.ts";
 import { type Messenger, MessengerError } from "../messengers/messenger.ts";
 import { followClock } from "../store/clock.ts";
 import {
-  addressOn,
   type Delivery,
   endDelivery,
-  markSettled,
-  nextPostToSettle,
   openDeliveries,
   type OpenDelivery,
   readdress,
@@ -19,7 +16,6 @@ import {
   recordSend,
   recordSetback,
 } from "../store/deliveries.ts";
-import { outcomeLine } from "../store/question_outcome.ts";
 import type { Address } from "../store/question_request.ts";
 import { readQuestion } from "../store/questions.ts";
 import type { DaemonContext } from "./daemon_context.ts";
@@ -41,7 +37,7 @@ export interface MessengerLink {
   hasListenerReported(): boolean;
 }
 
-/** Sends the journal's questions and notices through one messenger, and settles the messages of those that have ended. */
+/** Sends the journal's questions and notices through one messenger. */
 export class DeliverySender {
   readonly loop: RetryLoop;
 
@@ -50,7 +46,7 @@ export class DeliverySender {
   }
 
   get hasSends(): boolean {
-    return (this.#nextDelivery() ?? nextPostToSettle(this.context.journal, this.name)) !== undefined;
+    return this.#nextDelivery() !== undefined;
   }
 
   #nextDelivery(): OpenDelivery | undefined {
@@ -60,36 +56,17 @@ export class DeliverySender {
     );
   }
 
-  /** Makes one send. New questions go before the settling of ended ones. */
+  /** Makes one send. */
   async #step(): Promise<boolean> {
-    const { journal, closed, log } = this.context;
+    const { journal } = this.context;
     // An asker may have read an edit that the daemon has not, and its question must not go where the old file said.
     const seen = new Set(openDeliveries(journal, this.name).map(({ question }) => question));
     await this.context.refreshSettings();
     const delivery = this.#nextDelivery();
-    if (delivery) {
-      if (!seen.has(delivery.question)) return true;
-      if (hasMoved(this.link.address(), delivery.address)) readdress(journal, delivery, this.link.address());
-      else await this.#deliver(delivery).finally(this.context.onChange);
-      return true;
-    }
-    const post = nextPostToSettle(journal, this.name);
-    if (!post) return false;
-    const question = readQuestion(journal, post.question)!;
-    const asked = addressOn(journal, question.id, this.name);
-    // To another bot, the same numbers are another message.
-    if (asked?.bot !== undefined && asked.bot !== this.link.address().bot) {
-      markSettled(journal, this.name, post);
-      return true;
-    }
-    const outcome = outcomeLine(question.outcome!, question.request);
-    await this.link.messenger().then((messenger) =>
-      messenger.settle(post, outgoingMessageOf(journal, question), outcome, closed)
-    ).catch((error) => {
-      if (!(error instanceof MessengerError) || error.kind !== "refused") throw error;
-      log.write("warn", `${this.name}: the message of ${question.id} was not settled: ${error.message}`);
-    });
-    markSettled(journal, this.name, post);
+    if (!delivery) return false;
+    if (!seen.has(delivery.question)) return true;
+    if (hasMoved(this.link.address(), delivery.address)) readdress(journal, delivery, this.link.address());
+    else await this.#deliver(delivery).finally(this.context.onChange);
     return true;
   }
 

@@ -22,7 +22,10 @@ export function mustHandOver(
     (own.some(({ kind }) => kind === "question") ? "another question is open" : undefined);
   if (obstacle === undefined) {
     // The daemon first sends its own notices and settles its own messages, which is soon done.
-    const isDone = own.length === 0 && !workers.some(({ sendLoop }) => sendLoop.isBusy && !sendLoop.problem);
+    const isDone = own.length === 0 &&
+      !workers.some(({ sendLoop, settler }) =>
+        (sendLoop.isBusy && !sendLoop.problem) || settler.isMakingProgress
+      );
     return isDone && foreign.some(({ question }) => watched.includes(question));
   }
   for (const delivery of foreign) {

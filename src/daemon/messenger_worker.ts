@@ -15,8 +15,10 @@ import {
 import { awaitingProof, recordCaughtUp, recordListenerDown, recordLoss } from "../store/listener_health.ts";
 import type { Address } from "../store/question_request.ts";
 import type { DaemonContext } from "./daemon_context.ts";
-import { DeliverySender } from "./delivery_sender.ts";
+import { DeliverySender, type MessengerLink } from "./delivery_sender.ts";
+import { PostSettler } from "./post_settler.ts";
 import type { RetryLoop } from "./retry_loop.ts";
+import { TelegramPace } from "./telegram_pace.ts";
 
 /**
  * How long to listen on after the last question, so that a late tap is told that it is late. Telegram allows one
@@ -33,6 +35,8 @@ const LASTING_MS = 3000;
 export class MessengerWorker {
   readonly sendLoop: RetryLoop;
   readonly sender: DeliverySender;
+  readonly settler: PostSettler;
+  readonly pace?: TelegramPace;
   #settings?: HumanSettings;
   #address: Address;
   #fingerprint = "";
@@ -54,13 +58,16 @@ export class MessengerWorker {
     readonly prepare?: (messenger: Messenger) => void,
   ) {
     this.#address = addressOf(name, undefined, context.environment);
-    this.sender = new DeliverySender(name, context, {
+    const link: MessengerLink = {
       settings: () => this.#settings,
       address: () => this.#address,
       messenger: () => this.messenger(),
       hasListenerReported: () => this.#isListenerUp || this.#listenerProblem !== undefined,
-    });
+    };
+    this.sender = new DeliverySender(name, context, link);
     this.sendLoop = this.sender.loop;
+    this.pace = name === "telegram" ? new TelegramPace() : undefined;
+    this.settler = new PostSettler(name, context, link, this.pace);
   }
 
   /** True if this messenger's settings or token have changed. */
@@ -73,6 +80,7 @@ export class MessengerWorker {
     this.#messenger = this.#listenerProblem = undefined;
     this.#listening?.stop.abort();
     this.sendLoop.retryNow();
+    this.settler.loop.retryNow();
     return true;
   }
 
@@ -158,17 +166,19 @@ export class MessengerWorker {
   get problems(): string[] {
     const { problem, seenAt = 0 } = this.#listenerProblem ?? {};
     const isCurrent = this.#listening || performance.now() - seenAt < PROBLEM_MS;
-    return [isCurrent && problem, this.sendLoop.problem].flatMap((at) => at ? `${this.name}: ${at}` : []);
+    const sending = this.sendLoop.problem ?? this.settler.loop.problem;
+    return [isCurrent && problem, sending].flatMap((at) => at ? `${this.name}: ${at}` : []);
   }
 
   get isBusy(): boolean {
-    return this.sendLoop.isBusy || this.#listening !== undefined;
+    return this.sendLoop.isBusy || this.settler.loop.isBusy || this.#listening !== undefined;
   }
 
   /** Starts and stops what the journal calls for. `isWatched` keeps it listening with no question open. */
   tick(isWatched: boolean): void {
     const { journal, closing } = this.context;
     if (this.sender.hasSends) this.sendLoop.start();
+    this.settler.tick();
     const questions = this.openDeliveries().filter(({ kind }) => kind === "question");
     // Listening only for late taps would use up those that are for another daemon.
     const awaitsInput = questions.length > 0
@@ -202,6 +212,6 @@ export class MessengerWorker {
   async close(): Promise<void> {
     this.#listening?.stop.abort();
     if (this.#loss) this.#record();
-    await Promise.all([this.#listening?.done, this.sendLoop.finished()]);
+    await Promise.all([this.#listening?.done, this.sendLoop.finished(), this.settler.loop.finished()]);
   }
 }

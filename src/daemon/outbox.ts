@@ -6,16 +6,13 @@ import { hasPosts, nextPost, recordPostSends, removePost, setTopic } from "../st
 import type { DaemonContext } from "./daemon_context.ts";
 import type { MessengerWorker } from "./messenger_worker.ts";
 import { RetryLoop } from "./retry_loop.ts";
+import { isPrivateChat } from "./telegram_pace.ts";
 
-/** A group takes about 20 messages a minute. The rest are kept free for questions. */
-const GROUP_POSTS_A_MINUTE = 15;
 const YIELD_SECONDS = 0.1;
 
 /** Posts the mirror's outbox to Telegram, in order. A row goes only once Telegram has it. */
 export class Outbox {
   readonly sendLoop: RetryLoop;
-  /** When each of the last minute's posts went, by `performance.now`. */
-  #recent: number[] = [];
   /** The entry for which no topic could be had. The next one tries again. */
   #withoutTopic?: number;
   /** The entry for which a deleted topic has been replaced, which is done once. */
@@ -34,10 +31,8 @@ export class Outbox {
     if (this.worker.sender.hasSends) {
       throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
     }
-    this.#recent = this.#recent.filter((time) => time > performance.now() - 60_000);
-    if (/^\d/.test(chat) || this.#recent.length < GROUP_POSTS_A_MINUTE) return;
-    const waitSeconds = (this.#recent[0]! + 60_000 - performance.now()) / 1000;
-    throw new MessengerError("limited", "The minute's posts are made.", waitSeconds);
+    const waitSeconds = isPrivateChat(chat) ? 0 : this.worker.pace!.secondsToWait(chat, "mirror");
+    if (waitSeconds > 0) throw new MessengerError("limited", "The minute's posts are made.", waitSeconds);
   }
 
   async #step(): Promise<boolean> {
@@ -45,7 +40,7 @@ export class Outbox {
     const entry = nextPost(journal);
     if (!entry) return false;
     const { bot, settings: { chat, hasTopics } } = await this.worker.messenger() as Telegram;
-    this.#checkRateLimit(chat);
+    this.#checkRateLimit(bot.currentChat(chat));
     const { createTopic, postSends } = await import("../messengers/telegram/topics.ts");
     const { says, TelegramError } = await import("../messengers/telegram/bot.ts");
     const { id, thread, heading, sendsDone } = entry;
@@ -82,7 +77,7 @@ export class Outbox {
       if (!isArrived && !isOwnFault) throw error;
       log.write("warn", `mirror: a post of thread ${thread} is not sent again: ${error.message}`);
     }
-    this.#recent.push(performance.now());
+    this.worker.pace!.record(bot.currentChat(chat));
     await this.sendLoop.record(() =>
       sendsDone + 1 < sends.length ? recordPostSends(journal, id, sendsDone + 1) : removePost(journal, id)
     );

@@ -88,11 +88,23 @@ export function recordPost(journal: Journal, key: Key, { chat, message }: Post, 
   journal.run(sql, key, chat, message, hasControls, journal.clock.now());
 }
 
-/** A message that still has controls although its question has ended. */
-export function nextPostToSettle(journal: Journal, transport: MessengerName): (Post & Key) | undefined {
-  const sql = `SELECT chat, message, question, transport FROM posts CROSS JOIN questions ON id = question
-    WHERE has_controls AND transport = ? AND ended IS NOT NULL ORDER BY ended LIMIT 1`;
-  return journal.get(sql, transport);
+/** For how long after a question's end the person may be watching its message. */
+const NEW_OUTCOME_SECONDS = 60;
+
+/** A message that still has controls although its question has ended. The newest outcome comes first. */
+export function nextPostToSettle(
+  journal: Journal,
+  transport: MessengerName,
+): (Post & Key & { readonly isNew: boolean }) | undefined {
+  // Each query follows an index, so that neither sorts a backlog.
+  const [columns, unsettled] = ["chat, message, question, transport", "has_controls AND transport = ?"];
+  const justEnded =
+    `SELECT ${columns}, 1 AS isNew FROM questions CROSS JOIN posts INDEXED BY posts_by_question
+    ON question = id WHERE ${unsettled} AND ended > ? ORDER BY ended DESC LIMIT 1`;
+  const older = `SELECT ${columns}, 0 AS isNew FROM posts INDEXED BY posts_with_controls CROSS JOIN questions
+    ON id = question WHERE ${unsettled} AND ended IS NOT NULL ORDER BY posts.rowid DESC LIMIT 1`;
+  return journal.get(justEnded, transport, journal.clock.now() - NEW_OUTCOME_SECONDS) ??
+    journal.get(older, transport);
 }
 
 export function markSettled(journal: Journal, transport: MessengerName, post: Post): void {

@@ -12,7 +12,7 @@ import {
 import { cutoffForAge } from "./clock.ts";
 import { isAwaited, isOpen, readDecision } from "./decisions.ts";
 import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
-import { hasMessengerWork } from "./questions.ts";
+import { isStillToSend } from "./questions.ts";
 import { AWAITED_TASKS } from "./queue.ts";
 
 export const PAYLOAD_SECONDS = 7 * 86_400;
@@ -99,14 +99,17 @@ export function expirePayloadIn(journal: Journal, payload: Payload, seconds: num
   if (!tidy(journal, expire)) journal.defer(expire);
 }
 
-/** A question's answer is for its asker alone. The rest stays while a messenger has to show it. */
+/**
+ * A question's answer is for its asker alone. The rest stays while a messenger has to send it. A message is settled
+ * from the journal alone, so a backlog of those leaves nothing here for each sweep to look at.
+ */
 function isQuestionSpent(journal: Journal, id: string): boolean {
   const decision = readDecision(journal, id);
   if (decision?.isAsking || (decision?.id === id && isAwaited(journal, decision, journal.clock.now()))) {
     return false;
   }
   removeIfPresent(payloadPath(journal, { kind: "question", id, name: "answer" }));
-  return !hasMessengerWork(journal, id);
+  return !isStillToSend(journal, id);
 }
 
 function spentPayloads(journal: Journal, before: number, spared: readonly string[]): Payload[] {

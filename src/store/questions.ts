@@ -130,11 +130,9 @@ export function forgetAsker(journal: Journal, id: string): void {
   journal.run("UPDATE decisions SET holder = NULL, expires = NULL WHERE id = ?", id);
 }
 
-/** Whether a messenger has yet to send the question, or to take the controls off its message. */
-export function hasMessengerWork(journal: Journal, id: string): boolean {
-  const sql = `SELECT 1 FROM posts WHERE question = ?1 AND has_controls
-    UNION ALL SELECT 1 FROM deliveries WHERE question = ?1 AND state = 'queued'`;
-  return journal.has(sql, id);
+/** Whether a messenger has yet to send the question. */
+export function isStillToSend(journal: Journal, id: string): boolean {
+  return journal.has("SELECT 1 FROM deliveries WHERE question = ? AND state = 'queued'", id);
 }
 
 /** In a transaction: deletes the approvals and questions that were over by `before`. An owner gate stays with its mission. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { fastForward, skippingClock } from "../../support/clock.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith } from "../../support/questions.ts";
 import { startTelegram } from "../../support/telegram/fake.ts";
@@ -7,6 +8,7 @@ import { signal, until } from "../../support/waiting.ts";
 
 Deno.test("100 askers each get their own answer once, through three kills of the daemon, 429s and 502s", async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   const { telegram } = await startTelegram(machine, 100);
   let requests = 0;
   const limited = new Refusal(429, "Too Many Requests: retry after 1", { retry_after: 1 });
@@ -39,6 +41,8 @@ Deno.test("100 askers each get their own answer once, through three kills of the
   }
   for (const i of numbers) await endsWith(askers[i], 0, `${i % 3 === 0 ? "Typed" : "Yes"} ${i}\n`);
   assert.equal(machine.kinds().filter((kind) => kind === "answer").length, 100);
-  await until("all are settled", () => numbers.every((i) => /Answered/.test(messageOf(i).text)), 60_000);
+  // The edits keep below Telegram's rate limit, and so take minutes.
+  const areSettled = () => numbers.every((i) => /Answered/.test(messageOf(i).text));
+  await fastForward(clock, until("all are settled", areSettled, 300_000));
   assert.equal(machine.daemons().length, 4);
 });

@@ -47,6 +47,8 @@ export class FakeTelegram {
   mishap: (method: string, parameters) => Mishap | undefined | false = () => undefined;
   /** When the last update was handed to a poll, by `performance.now`. */
   lastHandedOver = 0;
+  /** How many requests have got a 429. */
+  timesLimited = 0;
   readonly #flood: FloodControl;
   readonly #faults: string[] = [];
   readonly #server = createServer((request, response) => this.#handle(request, response));
@@ -303,6 +305,7 @@ export class FakeTelegram {
         });}
     } catch (error) {
       if (!(error instanceof Refusal) || error.isMisuse) this.#faults.push(String(error));
+      if (error.status === 429) this.timesLimited++;
       respond(error.status ?? 500, {
         ok: false,
         error_code: error.status ?? 500,

@@ -7,7 +7,7 @@ import { readRecap } from "../../../src/calls/recap/read_recap.ts";
 import { createQuestion, requestOf } from "../../../src/decisions/open_question.ts";
 import { markStarted } from "../../../src/store/calls.ts";
 import { followClock } from "../../../src/store/clock.ts";
-import { questionAt, recordPost } from "../../../src/store/deliveries.ts";
+import { nextPostToSettle, questionAt, recordPost } from "../../../src/store/deliveries.ts";
 import { Journal } from "../../../src/store/journal.ts";
 import { ensureThread } from "../../../src/store/messages.ts";
 import { expirePayloadIn, hasPayload, recordPayload, writePayload } from "../../../src/store/payloads.ts";
@@ -16,6 +16,7 @@ import { closeQuestion } from "../../../src/store/settle.ts";
 import { callsInLastDay, spendingOf, waitForRoom } from "../../../src/store/spending.ts";
 import { readLatestTasks } from "../../../src/store/tasks.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
+import { addStaleButtons } from "../../support/stale_buttons.ts";
 
 function openJournal(machine: InProcessMachine): Journal & Disposable {
   const journal = new Journal(machine.path(".hail"), machine.clock);
@@ -100,6 +101,23 @@ Deno.test("a message that is posted after its question was pruned is no fault", 
   await machine.ok(["prune", "--days", "1"]);
   recordPost(journal, key, second, true);
   assert.equal(questionAt(journal, "telegram", second), undefined);
+});
+
+Deno.test("buttons that are still to be taken off leave no payload for each sweep to look at", async () => {
+  await using machine = new InProcessMachine();
+  using journal = openJournal(machine);
+  addStaleButtons(journal, Array.from({ length: 200 }, (_, i) => ({ chat: "1", message: String(i) })));
+  reap(journal);
+  assert.deepEqual([...Deno.readDirSync(machine.path(".hail/payloads"))], []);
+  assert.equal(journal.value("SELECT count(*) FROM payloads"), 0);
+
+  machine.clock.advance(3600);
+  const statements = preparedBy(() => assert.ok(nextPostToSettle(journal, "telegram")));
+  assert.notDeepEqual(statements, []);
+  for (const sql of statements) {
+    const plan = journal.all<{ detail: string }>(`EXPLAIN QUERY PLAN ${sql.replaceAll("?", "1")}`);
+    assert.doesNotMatch(plan.map(({ detail }) => detail).join(), /SCAN|TEMP B-TREE/);
+  }
 });
 
 Deno.test("an exact text that is collected under another program's lock still expires early", async () => {
