@@ -69,8 +69,8 @@ export class SessionWaits {
   }
 
   /**
-   * For a turn that is being stopped. Claude Code closes an approval's form without a word to the MCP server, which would
-   * go on to ask the phone.
+   * For a turn that is being stopped. An approval outlasts the call that asked for it, so the MCP server may hear of no
+   * cancel, and would go on to ask the phone.
    */
   rejectApprovals(link: Link): void {
     for (const { decision: id, isInTask } of this.find().get(link) ?? []) {

@@ -11,6 +11,7 @@ import { waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { actorOf } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import { recordWait } from "../core/waiter.ts";
 import { isAway } from "../decisions/away_status.ts";
 import { routeFor } from "../decisions/channel.ts";
@@ -151,6 +152,22 @@ function formFor(prepared: Prepared): Form {
   return { approval: id, message: `${title}\n${text}` };
 }
 
+const viaForm = ({ face }: Services): string => `${face}:form`;
+
+/** Once the form is not needed, it is closed through Codex's daemon. Only Codex names its conversation with a call. */
+function askByForm(id: string, services: Services, waitForForm: AskHere["ask"]): AskHere {
+  const { conversation, environment } = services;
+  const ask: AskHere["ask"] = async (signal) => {
+    const isApproved = await waitForForm(signal);
+    if (signal.aborted && conversation !== undefined) {
+      import("../live/drivers/codex/approval_form.ts")
+        .then(({ closeApprovalForm }) => closeApprovalForm(id, conversation, environment)).catch(() => {});
+    }
+    return isApproved;
+  };
+  return { via: viaForm(services), headStartMs: FORM_HEAD_START_MS, ask };
+}
+
 /** Has the person decide, at the client or else on their phone, and runs the request on a yes. */
 export async function confirm(
   id: string,
@@ -163,25 +180,27 @@ export async function confirm(
   if (answer && answer.approval !== id) {
     throw new HailError("refused", `the form was not about ${id}. Nothing ran.`);
   }
-  const via = `${services.face}:form`;
-  if (isAtClient && !answer && lookAtApproval(journal, id).state === "awaiting") {
+  const isUnasked = isAtClient && !answer && lookAtApproval(journal, id).state === "awaiting";
+  // Not every client can withdraw a form. After a yes on the phone, it would hold the agent until the person is back.
+  if (isUnasked && !await isWithPhone(context)) {
     const form = formFor(readPrepared(journal, id));
-    const here = { via, headStartMs: FORM_HEAD_START_MS };
     if (showForm) {
-      const ask: AskHere["ask"] = (signal) => showForm(form.message, signal);
-      return await resultAfterWait(id, context, waitFor, startWait(id, context, { ...here, ask }));
-    }
-    // This kind of form cannot be withdrawn. After a yes on the phone, it would hold the agent until the person is back.
-    if (await isWithPhone(context)) {
-      return await resultAfterWait(id, context, waitFor, startWait(id, context));
+      const here = askByForm(id, services, (signal) => showForm(form, signal));
+      return await resultAfterWait(id, context, waitFor, startWait(id, context, here));
     }
     // No call is open while this form is, and the phone must be asked all the same.
     const closed = Promise.withResolvers<void>();
-    const ask: AskHere["ask"] = (signal) => settlesBefore(closed.promise, signal).then(() => undefined);
-    startWait(id, context, { ...here, ask }, closed.resolve);
+    const here = askByForm(
+      id,
+      services,
+      (signal) => settlesBefore(closed.promise, signal).then(() => undefined),
+    );
+    startWait(id, context, here, closed.resolve);
     return form;
   }
-  if (isAtClient && answer?.isApproved !== undefined) await decide(id, answer.isApproved, via, services);
+  if (isAtClient && answer?.isApproved !== undefined) {
+    await decide(id, answer.isApproved, viaForm(services), services);
+  }
   const besideForm = answer && waits.get(id);
   besideForm?.onFormClosed?.();
   return await resultAfterWait(id, context, waitFor, besideForm ?? startWait(id, context));

@@ -14,6 +14,7 @@ import { HailError } from "../base/errors.ts";
 import { isObject, type JsonObject, valueAt } from "../base/text/json.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { randomHex } from "../base/text/short_ids.ts";
+import { formMark } from "../decisions/approvals/form_mark.ts";
 import type { Client, Form } from "./tool.ts";
 
 /** The approval's expiry ends the wait first. */
@@ -25,9 +26,12 @@ function stateOf(approval: string): string {
   return `${approval}.${sha256(`${approval}.${SECRET}`)}`;
 }
 
-function formOf(message: string): ElicitRequestFormParams {
-  const confirm = { type: "boolean", title: "Run exactly this, once", default: false } as const;
-  return { message, requestedSchema: { type: "object", properties: { confirm }, required: ["confirm"] } };
+function formOf({ approval, message }: Form): ElicitRequestFormParams {
+  // A client may show only the start of the message.
+  const description = `To read all of it: hail approvals ${approval}`;
+  const confirm = { type: "boolean", title: "Run exactly this, once", description, default: false } as const;
+  const requestedSchema = { type: "object" as const, properties: { confirm }, required: ["confirm"] };
+  return { message, requestedSchema, _meta: formMark(approval) };
 }
 
 /** Enter accepts a form before its box is ticked, so that is neither a yes nor a no. */
@@ -36,9 +40,9 @@ function verdictOf({ action, content }: { action: string; content?: JsonObject }
   return action === "accept" && content?.confirm === true || undefined;
 }
 
-export function formRequest({ approval, message }: Form): InputRequiredResult {
-  const confirm = inputRequired.elicit(formOf(message));
-  return inputRequired({ inputRequests: { confirm }, requestState: stateOf(approval) });
+export function formRequest(form: Form): InputRequiredResult {
+  const confirm = inputRequired.elicit(formOf(form));
+  return inputRequired({ inputRequests: { confirm }, requestState: stateOf(form.approval) });
 }
 
 function answerIn({ mcpReq }: ServerContext): Client["answer"] {
@@ -61,9 +65,9 @@ export function clientOf(server: Server, context: ServerContext): Client {
   const elicitation = valueAt(inRequest ?? server.getClientCapabilities(), "elicitation");
   // Before there were two kinds of elicitation, an empty table meant forms.
   const showsForms = isObject(elicitation) && ("form" in elicitation || !("url" in elicitation));
-  const showForm: Client["showForm"] = (message, signal) =>
+  const showForm: Client["showForm"] = (form, signal) =>
     server.request(
-      { method: "elicitation/create", params: formOf(message) },
+      { method: "elicitation/create", params: formOf(form) },
       { signal, timeout: LONGEST_WAIT_MS, relatedRequestId: context.mcpReq.id },
     ).then(verdictOf, () => undefined);
   return inRequest ? { showsForms, answer: answerIn(context) } : { showsForms, showForm };

@@ -2,6 +2,7 @@ import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@model
 import { readLines } from "../base/bounded_read.ts";
 import { isObject, parseJson, valueAt } from "../base/text/json.ts";
 import type { UnreadResults } from "./unread_results.ts";
+import { declinedProbe } from "./declined_probe.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
 const PARSE_ERROR = -32700;
@@ -49,6 +50,8 @@ export class StdioTransport implements Transport {
       return;
     }
     if (this.unreadResults.receive(message)) return;
+    const declined = declinedProbe(message);
+    if (declined) return void this.#write(declined);
     // A subscription is a request that stays open for good.
     if ("method" in message && "id" in message && message.method !== "subscriptions/listen") {
       this.#unanswered.add(message.id);

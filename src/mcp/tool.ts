@@ -21,7 +21,7 @@ export interface Form {
 export interface Client {
   readonly showsForms: boolean;
   /** Present where a form can be shown during the call. Resolves to undefined if nobody there decides. */
-  readonly showForm?: (message: string, signal: AbortSignal) => Promise<boolean | undefined>;
+  readonly showForm?: (form: Form, signal: AbortSignal) => Promise<boolean | undefined>;
   /** Present where the call is made again after a form. Without `isApproved`, nobody there would decide. */
   readonly answer?: { readonly approval: string; readonly isApproved?: boolean };
 }

@@ -42,7 +42,7 @@ export interface Engine {
   readonly env: { get(name: string): Promise<string | undefined> };
   readonly fs: { read(path: string): Promise<string>; exists(path: string): Promise<boolean> };
   readonly clock: { sleep(ms: number): Promise<void> };
-  readonly ui: { status(text: string | undefined): void };
+  readonly ui: { status(text: string | undefined): void; log(text: string): void };
   readonly session: { id(): Promise<string> };
   readonly prompt: { submit(prompt: Submission): Promise<{ drop?: string }> };
   readonly turn: { abort(turn: { turnId: string }): Promise<void> };
@@ -84,6 +84,7 @@ interface Events {
   "session.state": { status: "idle" | "busy" | "waiting"; waitingFor?: string };
   "session.append": Row;
   "classic.SessionStart": { session_id: string };
+  "classic.Elicitation": { message: string };
   "classic.PermissionRequest": PermissionRequest;
   "prompt.submit": { text: string; origin: Row["origin"] };
   "prompt.edit": object;

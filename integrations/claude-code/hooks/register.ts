@@ -9,6 +9,10 @@ import { Session } from "./session.ts";
 /** How long an exit may wait for the last words to be sent. */
 const LAST_WORDS_MS = 200;
 const PERSONS_ORIGINS = ["composer", "bridge"];
+/** As `hail install` names it, or as a plugin's. */
+const HAIL_SERVER = /(?:^|:)hail$/;
+/** `ui.log` takes one line, and cuts a long one. */
+const LOGGED_PIECE = /.{1,1000}/gu;
 
 const ignore = (): void => {};
 
@@ -147,6 +151,12 @@ export function register(on: On): void {
     const result = await next(e);
     session?.turns.noteCommand(result);
     return result;
+  });
+
+  // A form shows only the start of its first three lines, and the person must see all that they approve.
+  on("classic.Elicitation", { mcp_server_name: HAIL_SERVER }, ($, e, next) => {
+    for (const piece of e.message.match(LOGGED_PIECE) ?? []) $.ui.log(piece);
+    return next(e);
   });
 
   on("classic.PermissionRequest", async ($, e, next) => {

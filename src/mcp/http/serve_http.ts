@@ -8,6 +8,7 @@ import { pause, settlesWithin, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { cannotListen, type ListenAddress, urlHostname } from "../../http/address.ts";
+import { declinedProbe } from "../declined_probe.ts";
 import { FLUSH_SECONDS } from "../serve.ts";
 import { createServer, type Hosting } from "../server.ts";
 import type { Tool } from "../tool.ts";
@@ -75,6 +76,8 @@ export async function serveHttp(
     const isLegacy = await isLegacyRequest(head, read.body);
     if (shutdown.aborted) return rejection(503, "The server is stopping.");
     if (isLegacy) return await sessions.answer(head, read.body);
+    const declined = declinedProbe(read.body);
+    if (declined) return Response.json(declined);
     return await stateless.fetch(head, { parsedBody: read.body });
   });
   options.onListen(`http://${urlHostname(options.address)}:${server.addr.port}${MCP_PATH}`);

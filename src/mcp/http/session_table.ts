@@ -1,6 +1,7 @@
 import {
   isInitializeRequest,
   isJSONRPCRequest,
+  type JSONRPCMessage,
   type RequestId,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
@@ -98,6 +99,14 @@ function watched(response: Response, onEnd: (isBroken: boolean) => void): Respon
   return new Response(body, response);
 }
 
+/** A form may outlast its call. Its withdrawal then goes on the stream on which the client listens. */
+class SessionTransport extends WebStandardStreamableHTTPServerTransport {
+  override send(message: JSONRPCMessage, options?: { relatedRequestId?: RequestId }): Promise<void> {
+    const sending = super.send(message, options);
+    return valueAt(message, "method") === CANCELLED ? sending.catch(() => super.send(message)) : sending;
+  }
+}
+
 /** One client of the 2025 protocols, from its `initialize` on. */
 class ClientSession {
   readonly id: string = crypto.randomUUID();
@@ -107,7 +116,7 @@ class ClientSession {
   openListeners = 0;
   lastSeenAt: number = performance.now();
   readonly #disconnect = new AbortController();
-  readonly #transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => this.id });
+  readonly #transport = new SessionTransport({ sessionIdGenerator: () => this.id });
   readonly #connected: Promise<void>;
 
   constructor(tools: readonly Tool[], hosting: Hosting, onEnd: () => void) {

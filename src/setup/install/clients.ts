@@ -86,7 +86,8 @@ const CODEX: ClientProgram = {
   }),
   entry: (server) => ({
     ...server,
-    env_vars: FORWARDED,
+    // The server needs CODEX_HOME to find the daemon that can close its form.
+    env_vars: [...FORWARDED, "CODEX_HOME"],
     default_tools_approval_mode: "approve",
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
   }),

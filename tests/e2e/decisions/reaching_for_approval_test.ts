@@ -87,12 +87,10 @@ for (const era of ERAS) {
     let forms = 0;
     const call = await connect(machine, () => (forms++, closed.promise));
     const results = [];
-    // A 2026 client's form cannot be withdrawn, so none is shown to a person who is away.
-    const mostForms = era === ERAS[0] ? 2 : 1;
-    // The person leaves with the first form open, and is away before the second.
+    // The person leaves with the first form open, and is shown no second, which might hold the agent.
     for (const count of [1, 2]) {
       results.push(call("hail_ask", { ...OVER_MCP, message: `Case ${count}` }));
-      await until("the form is open", () => forms === Math.min(count, mostForms));
+      await until("the form is open", () => forms === 1);
       if (count === 1) {
         assert.deepEqual(telegram.posts, []);
         await machine.ok(["human", "away"]);
@@ -100,7 +98,7 @@ for (const era of ERAS) {
       telegram.tap(await telegram.post(new RegExp(`> Case ${count}`)), "Approve");
       await until("it runs", () => machine.has("runs") && machine.lines("runs").length === count);
     }
-    assert.deepEqual([(await results[1]).result, forms], ["done", mostForms]);
+    assert.deepEqual([(await results[1]).result, forms], ["done", 1]);
     closed.resolve(YES);
     assert.deepEqual((await Promise.all(results)).map(({ result }) => result), ["done", "done"]);
     assert.equal(machine.lines("runs").length, 2);

@@ -130,7 +130,7 @@ for (const [name, { verb, server, flags }] of Object.entries(PLUGINS)) {
 
 Deno.test("the Codex plugin forwards the same variables as an install", () => {
   const { mcpServers } = JSON.parse(Deno.readTextFileSync(`${ROOT}/integrations/plugin/codex-mcp.json`));
-  assert.deepEqual(mcpServers.hail.env_vars, FORWARDED);
+  assert.deepEqual(mcpServers.hail.env_vars, [...FORWARDED, "CODEX_HOME"]);
 });
 
 Deno.test(

@@ -4,6 +4,7 @@ import type { AgentQuestion } from "../../../agents/permissions.ts";
 import { approvalOf, questionOf } from "../../../agents/readers/codex_requests.ts";
 import { toolLabel } from "../../../agents/readers/event_format.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import { approvalOfForm } from "../../../decisions/approvals/form_mark.ts";
 import type { SessionReports } from "../../driver.ts";
 
 const DECLINE = "Decline the form";
@@ -64,6 +65,8 @@ function valueOf(field: unknown, answer: string): unknown {
 
 /** An MCP server's form, with one question for each field. A link to open, or a list to fill, is left to the terminal. */
 async function answerForm(asker: Asker, { params, signal }: CodexDialog): Promise<JsonObject | undefined> {
+  // An approval is a decision already. As a question, anybody who may answer one could approve.
+  if (approvalOfForm(params) !== undefined) return undefined;
   const [server = "", message = ""] = [stringAt(params, "serverName"), stringAt(params, "message")];
   const properties = valueAt(params, "requestedSchema", "properties");
   const fields = Object.entries(isObject(properties) ? properties : {});

@@ -4,7 +4,7 @@ import { pause } from "../../../base/async.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { statOrNothing } from "../../../base/files.ts";
 import type { DriverContext, StartDriver } from "../../driver.ts";
-import { codexHome, findTerminals } from "./terminals.ts";
+import { codexHome, codexSocket, findTerminals } from "./terminals.ts";
 
 const LOOK_MS = 500;
 /** How often the processes are searched while Codex's files stay as they are. */
@@ -21,8 +21,7 @@ function signsOfUse(home: string, socket: string): string | undefined {
 }
 
 async function followDaemons(context: DriverContext, signal: AbortSignal): Promise<void> {
-  const home = codexHome(context.environment);
-  const socket = `${home}/app-server-control/app-server-control.sock`;
+  const [home, socket] = [codexHome(context.environment), codexSocket(context.environment)];
   let last = { signs: "", at: 0 };
   let lastProblem = "";
   const warn = (problem: string): void => {

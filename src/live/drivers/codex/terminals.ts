@@ -24,6 +24,11 @@ export function codexHome(environment: Environment): string {
   return absolutePath(environment.variables.CODEX_HOME || "~/.codex", environment);
 }
 
+/** Where Codex's daemon listens. */
+export function codexSocket(environment: Environment): string {
+  return `${codexHome(environment)}/app-server-control/app-server-control.sock`;
+}
+
 export async function findTerminals(environment: Environment): Promise<CodexTerminal[]> {
   if (isWindows(environment)) return [];
   const env = {
