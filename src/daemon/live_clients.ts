@@ -100,6 +100,10 @@ export class LiveClients {
       const end = await turn.ended(signal);
       if (end) client.sendLast(end);
       else if (!this.closing.aborted) turn.stop();
+    } catch (error) {
+      // A prompt that was not confirmed may yet begin, with nobody waiting for it.
+      if (!(error instanceof PromptRefused) && !this.closing.aborted) turn.stop();
+      throw error;
     } finally {
       this.#turns.delete(client);
     }

@@ -25,9 +25,10 @@ export interface LivePrompt extends Omit<SessionPrompt, "id"> {
   readonly ref?: string;
 }
 
+/** Not `temporary`, on which a script would send the prompt a second time. */
 function unconfirmed(name: string): HailError {
   const advice = "Look whether it arrived before you send it again.";
-  return new HailError("temporary", `${name} did not confirm the prompt. ${advice}`);
+  return new HailError("could_not_run", `${name} did not confirm the prompt. ${advice}`);
 }
 
 /** Whether the session has taken a prompt with this `ref`. Throws if one was sent, and its fate is not known. */

@@ -33,7 +33,7 @@ export class RemoteHub implements SessionControls {
     }
     signal.throwIfAborted();
     const problem = "the daemon did not confirm it. Look whether it happened, with: hail sessions";
-    throw new HailError("temporary", problem);
+    throw new HailError("could_not_run", problem);
   }
 
   prompt(session: string, prompt: LivePrompt): Promise<void> {

@@ -155,7 +155,7 @@ export function register(on: On): void {
 
   // A form shows only the start of its first three lines, and the person must see all that they approve.
   on("classic.Elicitation", { mcp_server_name: HAIL_SERVER }, ($, e, next) => {
-    for (const piece of e.message.match(LOGGED_PIECE) ?? []) $.ui.log(piece);
+    if (session) { for (const piece of e.message.match(LOGGED_PIECE) ?? []) $.ui.log(piece); }
     return next(e);
   });
 

@@ -117,6 +117,17 @@ Deno.test("a prompt with the same ref runs once, also after a restart, unless it
   assert.deepEqual(session.prompts.map(({ text }) => text), ["failed", "refused"]);
 });
 
+Deno.test("an ask whose prompt is not confirmed stops what it may have begun", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const { driver } = await machine.join();
+  driver.refusal = { isBusy: true, reason: "" };
+  await machine.fails(75, [LIVE, "Refused"], /nothing was sent/);
+  assert.equal(driver.stops, 0);
+  driver.refusal = new Error("no word came");
+  await machine.fails(6, [LIVE, "Deploy"], /did not confirm/);
+  assert.equal(driver.stops, 1);
+});
+
 Deno.test("an ask that is given up before its session is back is never sent", async () => {
   await using machine = await HubMachine.start(SHARED);
   await machine.join();
