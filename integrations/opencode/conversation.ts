@@ -26,6 +26,8 @@ export class Conversation {
   readonly entries = new Entries();
   isBusy = false;
   hasFailed = false;
+  /** How often it has become busy. */
+  runs = 0;
   /** The ids of hail's prompts that OpenCode has stored. */
   readonly requests = new Set<string>();
   /** An error between turns, which is about a prompt that could not begin one. */
@@ -133,6 +135,7 @@ export class Conversation {
     if (status !== "idle") {
       if (this.isBusy) return;
       this.isBusy = true;
+      this.runs++;
       this.hasFailed = false;
       this.#error = this.#step = undefined;
       return this.#givePrompts();

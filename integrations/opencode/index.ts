@@ -49,7 +49,7 @@ function follow(api: OpenCode): void {
       uplink = new Uplink(session, terminal);
       uplink.link.run();
     }
-    session?.prompts.advance();
+    session?.advance();
     uplink?.refresh(true);
   }
 
@@ -71,7 +71,6 @@ function follow(api: OpenCode): void {
       api,
       instance: randomUUID(),
       tmux,
-      dialogsOf: (session) => screen.dialogsOf(session),
       toolRunsFor: (session) => screen.toolRunsFor(session),
     };
   });

@@ -1,6 +1,6 @@
 // The part of OpenCode's API for terminal plugins that hail uses, as of 1.19.5.
 
-import type { Fields } from "../common/fields.ts";
+import { type Fields, fieldsOf } from "../common/fields.ts";
 
 export interface ConversationInfo {
   readonly id: string;
@@ -45,7 +45,7 @@ export interface OpenCode {
   readonly client: {
     readonly session: { readonly create: Call; readonly promptAsync: Call; readonly abort: Call };
     readonly permission: { readonly reply: Call };
-    readonly question: { readonly reply: Call };
+    readonly question: { readonly reply: Call; readonly reject: Call };
   };
   readonly event: { on(type: string, handle: (event: { readonly properties: Fields }) => void): void };
   readonly keymap: {
@@ -58,3 +58,16 @@ export interface OpenCode {
 }
 
 type Navigate = (name: "session", params: { readonly sessionID: string }) => void;
+
+/** OpenCode's client returns an error, where one would expect it to throw. */
+export async function dataOf(call: Promise<{ data?: unknown; error?: unknown }>): Promise<Fields> {
+  const { data, error } = await call;
+  if (error) throw error;
+  return fieldsOf(data);
+}
+
+/** The conversation itself, or the one whose subagent it is. Undefined until the terminal knows of it. */
+export function rootOf(api: OpenCode, id: string | undefined): string | undefined {
+  const info = id === undefined ? undefined : api.state.session.get(id);
+  return info?.parentID ? rootOf(api, info.parentID) : info?.id;
+}

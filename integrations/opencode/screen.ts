@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf, stringOf } from "../common/fields.ts";
-import type { DialogRequest, OpenCode } from "./opencode.ts";
+import { Dialogs } from "./dialogs.ts";
+import { type OpenCode, rootOf } from "./opencode.ts";
 import { Session } from "./session.ts";
 import { ToolRuns } from "./tool_runs.ts";
 
@@ -10,21 +11,21 @@ export class Screen {
   readonly #api: OpenCode;
   /** The least recently used first. */
   readonly #sessions = new Set<Session>();
-  /** The conversations, subagents' too, that have opened a dialog. */
-  readonly #askers = new Set<string>();
+  readonly #dialogs: Dialogs;
   readonly #toolRuns = new ToolRuns();
   #shown?: Session;
   #emptySince?: number;
 
   constructor(api: OpenCode) {
     this.#api = api;
+    this.#dialogs = new Dialogs(api);
   }
 
   /** Undefined while OpenCode is still looking for the conversation to continue. */
   current(): Session | undefined {
     const { name, params } = this.#api.route.current;
     if (name === "home") return this.#showEmpty();
-    const id = name === "session" ? this.#rootOf(stringOf(params?.sessionID)) : undefined;
+    const id = name === "session" ? rootOf(this.#api, stringOf(params?.sessionID)) : undefined;
     if (id === undefined) return this.#shown;
     const session = this.#sessionOf(id);
     if (session.since === undefined) this.#introduce(session);
@@ -35,40 +36,24 @@ export class Screen {
   take(type: string, event: Fields): void {
     const id = stringOf(event.sessionID ?? fieldsOf(event.part ?? event.info).sessionID);
     if (id === undefined) return;
-    if (type.endsWith(".asked")) return void this.#askers.add(id);
+    if (type.endsWith(".asked")) return this.#dialogs.noteAsker(id);
     this.#toolRuns.take(id, event);
     const session = this.#sessionOf(id);
     // That it is a subagent's shows only after its first events.
     if (session.info?.parentID) return void this.#sessions.delete(session);
     session.conversation.take(type, event);
-    session.prompts.advance();
-  }
-
-  /** Those that are open on the terminal. In its auto mode, OpenCode is asked and opens none. */
-  dialogsOf({ conversationId }: Session): DialogRequest[] {
-    const { session } = this.#api.state;
-    const dialogs: DialogRequest[] = [];
-    for (const id of this.#askers) {
-      if (conversationId === undefined || this.#rootOf(id) !== conversationId) continue;
-      dialogs.push(...session.permission(id), ...session.question(id));
-    }
-    return dialogs;
+    session.advance();
   }
 
   /** Those of all conversations. Each says whether it is this session's. */
-  toolRunsFor({ conversationId }: Session): Fields[] {
-    return this.#toolRuns.list((id) => conversationId !== undefined && this.#rootOf(id) === conversationId);
-  }
-
-  #rootOf(id: string | undefined): string | undefined {
-    const info = id === undefined ? undefined : this.#api.state.session.get(id);
-    return info?.parentID ? this.#rootOf(info.parentID) : info?.id;
+  toolRunsFor(session: Session): Fields[] {
+    return this.#toolRuns.list(session.owns);
   }
 
   #showEmpty(): Session {
     if (this.#shown && this.#emptySince !== undefined) return this.#shown;
     this.#emptySince = Date.now();
-    this.#shown = new Session(this.#api);
+    this.#shown = new Session(this.#api, this.#dialogs);
     this.#shown.since = 0;
     this.#sessions.add(this.#shown);
     return this.#shown;
@@ -84,7 +69,7 @@ export class Screen {
 
   #sessionOf(id: string): Session {
     const session = [...this.#sessions].find(({ conversationId }) => conversationId === id) ??
-      new Session(this.#api, id);
+      new Session(this.#api, this.#dialogs, id);
     this.#sessions.delete(session);
     this.#sessions.add(session);
     const [oldest] = this.#sessions;

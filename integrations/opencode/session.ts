@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { type Fields, fieldsOf, stringOf } from "../common/fields.ts";
+import { type Fields, stringOf } from "../common/fields.ts";
 import { Conversation } from "./conversation.ts";
-import type { ConversationInfo, OpenCode } from "./opencode.ts";
+import type { Dialogs } from "./dialogs.ts";
+import { type ConversationInfo, dataOf, type DialogRequest, type OpenCode, rootOf } from "./opencode.ts";
 import { Prompts } from "./prompts.ts";
 
 /** The agent and model that OpenCode was started with. A plugin cannot see what is chosen on the screen. */
@@ -15,13 +16,6 @@ function startingChoices(): Fields {
   return { agent: stringOf(agent), model: modelID && { providerID, modelID } };
 }
 
-/** OpenCode's client returns an error, where one would expect it to throw. */
-export async function dataOf(call: Promise<{ data?: unknown; error?: unknown }>): Promise<Fields> {
-  const { data, error } = await call;
-  if (error) throw error;
-  return fieldsOf(data);
-}
-
 /** What hail lists as one session: a conversation, from the empty screen on which it began. */
 export class Session {
   id = randomUUID();
@@ -30,10 +24,14 @@ export class Session {
   /** The entries up to here are from before the person opened it, such as the copies in a fork. */
   since?: number;
   readonly #api: OpenCode;
+  readonly #dialogs: Dialogs;
+  /** The conversation's count of runs when hail last stopped it, and whether OpenCode has carried that out. */
+  #stop?: { readonly run: number; isDone: boolean };
 
   /** `conversationId` is absent until it has a prompt. */
-  constructor(api: OpenCode, public conversationId?: string) {
+  constructor(api: OpenCode, dialogs: Dialogs, public conversationId?: string) {
     this.#api = api;
+    this.#dialogs = dialogs;
   }
 
   get info(): ConversationInfo | undefined {
@@ -48,13 +46,48 @@ export class Session {
     return this.info?.directory || this.#api.state.path.directory || process.cwd();
   }
 
+  /** Those that wait for the person. */
+  get dialogs(): DialogRequest[] {
+    return this.#dialogs.list(this.owns).filter((dialog) => !this.#isOfStoppedTurn(dialog));
+  }
+
+  /** Whether the conversation is this one, or a subagent's of it. */
+  readonly owns = (id: string): boolean =>
+    this.conversationId !== undefined && rootOf(this.#api, id) === this.conversationId;
+
+  #isOfStoppedTurn({ tool }: DialogRequest): boolean {
+    return tool !== undefined && this.#stop?.run === this.conversation.runs;
+  }
+
+  /** To be called after each of the conversation's events, and from time to time. */
+  advance(): void {
+    // OpenCode leaves a stopped turn's dialogs open, and a tool that had just begun can still open one.
+    for (const dialog of this.#stop?.isDone ? this.#dialogs.list(this.owns) : []) {
+      if (this.#isOfStoppedTurn(dialog)) this.#dialogs.dismiss(dialog, this.dir);
+    }
+    this.prompts.advance();
+  }
+
+  async answer({ id, ...given }: Fields): Promise<void> {
+    const dialog = this.dialogs.find((open) => open.id === id);
+    if (dialog) await this.#dialogs.answer(dialog, this.dir, given);
+  }
+
   /** OpenCode also stops its subagents, and kills their commands. */
   async stop(): Promise<void> {
     this.prompts.dropAll("the turn before it was stopped");
     // A turn that is only about to begin would miss the abort.
     while (this.prompts.isHandingOver) await delay(20, undefined, { ref: false });
     if (this.conversationId === undefined) return;
-    await dataOf(this.#api.client.session.abort({ sessionID: this.conversationId, directory: this.dir }));
+    const stop = this.#stop = { run: this.conversation.runs, isDone: false };
+    try {
+      await dataOf(this.#api.client.session.abort({ sessionID: this.conversationId, directory: this.dir }));
+    } catch (error) {
+      this.#stop = undefined;
+      throw error;
+    }
+    stop.isDone = true;
+    this.advance();
   }
 
   async #send(part: Fields): Promise<void> {

@@ -3,7 +3,7 @@ import { type Fields, fieldsOf, isFields, stringOf } from "../common/fields.ts";
 import { Link } from "../common/link.ts";
 import { oneLine } from "../common/text.ts";
 import type { DialogRequest, OpenCode } from "./opencode.ts";
-import { dataOf, type Session } from "./session.ts";
+import type { Session } from "./session.ts";
 
 /** A dialog is never shortened, since the person must see all that they allow. A longer one stays in the terminal. */
 const DIALOG_LIMIT = 2_000_000;
@@ -15,7 +15,6 @@ export interface Terminal {
   readonly tmux?: Fields;
   /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
   choice?: boolean;
-  dialogsOf(session: Session): DialogRequest[];
   toolRunsFor(session: Session): Fields[];
 }
 
@@ -71,7 +70,7 @@ export class Uplink {
       if (withDraft || hasNews) this.#update("draft", this.session.conversation.draft);
       // Until the model has named it, a conversation is called after the time.
       if (info && !/^New session - \d{4}-/.test(info.title)) this.#update("title", oneLine(info.title, 200));
-      const dialogs = this.#terminal.dialogsOf(this.session);
+      const { dialogs } = this.session;
       this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => this.#described(dialogs));
     }
     const toolRuns = this.#terminal.toolRunsFor(this.session);
@@ -95,7 +94,7 @@ export class Uplink {
   }
 
   #status(): string {
-    if (this.#terminal.dialogsOf(this.session).length > 0) return "waiting";
+    if (this.session.dialogs.length > 0) return "waiting";
     return this.session.prompts.isBusy ? "busy" : this.session.conversation.hasFailed ? "failed" : "idle";
   }
 
@@ -134,7 +133,7 @@ export class Uplink {
     }
     if (isFields(prompt)) this.#prompt(prompt);
     const report = (fault: unknown): void => this.link.report("a request to OpenCode", fault);
-    if (isFields(answer) && this.isShared) this.#answer(answer).catch(report);
+    if (isFields(answer) && this.isShared) this.session.answer(answer).catch(report);
     if (stop && this.isShared) this.session.stop().catch(report);
     this.refresh();
   }
@@ -146,14 +145,5 @@ export class Uplink {
     this.refresh();
     if (isTaken && isSteer) return void this.#unconfirmed.push(id);
     this.link.send({ verdict: isTaken ? "taken" : this.isShared ? "busy" : "not shared", request: id });
-  }
-
-  async #answer({ id: requestID, reply, message, answers }: Fields): Promise<void> {
-    if (!this.#terminal.dialogsOf(this.session).some(({ id }) => id === requestID)) return;
-    const { permission, question } = this.#terminal.api.client;
-    const where = { requestID, directory: this.session.dir };
-    await dataOf(
-      answers ? question.reply({ ...where, answers }) : permission.reply({ ...where, reply, message }),
-    );
   }
 }

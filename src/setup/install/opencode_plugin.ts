@@ -1,5 +1,6 @@
 import COMMAND from "../../../integrations/opencode/command.ts" with { type: "text" };
 import CONVERSATION from "../../../integrations/opencode/conversation.ts" with { type: "text" };
+import DIALOGS from "../../../integrations/opencode/dialogs.ts" with { type: "text" };
 import ENTRIES from "../../../integrations/opencode/entries.ts" with { type: "text" };
 import INDEX from "../../../integrations/opencode/index.ts" with { type: "text" };
 import OPENCODE from "../../../integrations/opencode/opencode.ts" with { type: "text" };
@@ -16,6 +17,7 @@ import { EXTENSION } from "./pi_extension.ts";
 const FILES = {
   "command.ts": COMMAND,
   "conversation.ts": CONVERSATION,
+  "dialogs.ts": DIALOGS,
   "entries.ts": ENTRIES,
   "opencode.ts": OPENCODE,
   "prompts.ts": PROMPTS,

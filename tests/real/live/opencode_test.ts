@@ -5,7 +5,7 @@ import { type Cue, CuedModel } from "../../support/live/cued_model.ts";
 import { addHailTools, opencode, openOpenCode } from "../../support/live/opencode.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
-import { idOf } from "../../support/questions.ts";
+import { idOf, openQuestions } from "../../support/questions.ts";
 import { OWNER, startTelegram } from "../../support/telegram/fake.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -31,6 +31,11 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     await until(`attach prints ${last}`, () => soFar.stdout.includes(last));
     kill();
     return (await done).stdout;
+  }
+
+  async function closes(dialog: RegExp) {
+    await until("the dialog has closed", async () => !dialog.test(await terminal.text()));
+    await shown(({ state }) => state === "idle");
   }
 
   async function step(name: string, run: () => Promise<void>) {
@@ -90,6 +95,20 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     assert.equal((await asker.done).stdout.trim(), outer.reply);
     assert.ok(!(await transcript(outer.reply)).includes(`assistant: ${inner.reply}`));
     assert.ok(machine.has("by-subagent"));
+  });
+
+  await step("Ctrl-C of an ask closes a subagent's permission prompt, and a stop a question", async () => {
+    const inner = model.cue("delegated in vain", opencode.shell("touch stale"));
+    const input = { description: "Look", subagent_type: "general", prompt: inner.prompt };
+    const asker = machine.start([live, model.cue("interrupted", { tool: "task", input }).prompt]);
+    await terminal.shows(opencode.dialog);
+    asker.kill("SIGINT");
+    await closes(opencode.dialog);
+    await terminal.enter(model.cue("unanswered", opencode.question!.ask("Which?", ["A", "B"])).prompt);
+    await idOf(machine);
+    await machine.ok(["stop", live]);
+    await closes(opencode.question!.dialog);
+    assert.deepEqual([machine.has("stale"), await openQuestions(machine)], [false, []]);
   });
 
   await step("a prompt typed during an answer is a turn of its own", async () => {

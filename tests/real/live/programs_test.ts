@@ -204,6 +204,22 @@ step("is stopped, with no command left", async (stage) => {
   assert.equal(await machine.ok([live, next.prompt]), next.reply);
 });
 
+step("is stopped at an open dialog, which closes", async (stage) => {
+  const { machine, program, model, terminal, live, listed, decision, hides } = stage;
+  const cue = model.cue("stop at a dialog", program.shell("touch stale"));
+  await terminal.enter(cue.prompt);
+  const { closed } = await decision();
+  await terminal.shows(program.dialog);
+  await machine.ok(["stop", live]);
+  await hides(program.dialog);
+  await closed();
+  await listed({ state: "idle" });
+  assert.deepEqual([await stage.pending(), cue.requests.length], [[], 1]);
+  const next = model.cue("after the dialog");
+  assert.equal(await machine.ok([live, next.prompt]), next.reply);
+  assert.ok(!machine.has("stale"));
+});
+
 step("shows a failed turn as failed", async ({ machine, model, live, listed, converse }) => {
   const cue = model.cue("fail", { status: 400, message: "No luck today." });
   const { code, stderr } = await machine.hail([live, cue.prompt]);
