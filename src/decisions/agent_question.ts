@@ -4,7 +4,7 @@ import type { AgentQuestion } from "../agents/permissions.ts";
 import { clip, excerpt } from "../base/text/characters.ts";
 import { lexSpans, type Span } from "../base/text/markdown.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { withoutAnswer } from "../store/question_outcome.ts";
+import { type QuestionOutcome, withoutAnswer } from "../store/question_outcome.ts";
 import type { Prompter } from "./approvals/approval_question.ts";
 import type { HeldQuestion, QuestionDraft } from "./open_question.ts";
 import { LIMITS } from "./request.ts";
@@ -60,8 +60,16 @@ export function questionDraft(
 }
 
 /** The label that the person chose, or the words that they typed. Throws if they gave no answer. */
-export async function answerTo({ options }: AgentQuestion, held: HeldQuestion): Promise<string | undefined> {
-  const outcome = await held.outcome.finally(held.release);
-  if (outcome.status !== "answered") throw new Error(withoutAnswer(outcome, held.request));
+export function answerIn(
+  outcome: QuestionOutcome,
+  { options }: AgentQuestion,
+  request: HeldQuestion["request"],
+): string | undefined {
+  if (outcome.status !== "answered") throw new Error(withoutAnswer(outcome, request));
   return outcome.choice === undefined ? outcome.text : options[outcome.choice]?.label;
+}
+
+/** Waits for `answerIn`. */
+export async function answerTo(question: AgentQuestion, held: HeldQuestion): Promise<string | undefined> {
+  return answerIn(await held.outcome.finally(held.release), question, held.request);
 }

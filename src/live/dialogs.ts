@@ -6,13 +6,14 @@ import { visibleText } from "../base/text/quoting.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import type { HumanServices, Services } from "../core/services.ts";
-import { answerTo, questionDraft } from "../decisions/agent_question.ts";
+import { answerIn, questionDraft } from "../decisions/agent_question.ts";
 import { askForApproval, permissionSubject, promptSource } from "../decisions/approvals/approval_question.ts";
 import { isAfk } from "../decisions/away_status.ts";
 import { askWherePersonIs } from "../decisions/follow_presence.ts";
 import { type HeldQuestion, openQuestion, type QuestionDraft } from "../decisions/open_question.ts";
 import { storedQuotation } from "../decisions/prompt_text.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
+import { isDeclined } from "../store/question_outcome.ts";
 
 const MOST_OPEN = 16;
 
@@ -89,12 +90,14 @@ export class Dialogs {
     }, closed);
   }
 
-  question(asked: AgentQuestion, closed: AbortSignal): Promise<string | undefined> {
+  question(asked: AgentQuestion, closed: AbortSignal): Promise<string | false | undefined> {
     const { name, program: agent, thread, dir: folder } = this.session;
     return this.#mirror(async (signal) => {
       const draft = questionDraft({ ...asked, title: `${name}: ${asked.title}` }, { agent, thread, folder });
       const human = { ...this.services, settings: await loadHumanSettings(this.services.environment) };
-      return await answerTo(asked, await openBesideTerminal({ ...draft, timeoutSeconds: 0 }, human, signal));
+      const held = await openBesideTerminal({ ...draft, timeoutSeconds: 0 }, human, signal);
+      const outcome = await held.outcome.finally(held.release);
+      return isDeclined(outcome) ? false : answerIn(outcome, asked, held.request);
     }, closed);
   }
 }

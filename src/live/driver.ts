@@ -118,10 +118,11 @@ export interface SessionReports {
   promptFailed(id: string, reason: string): void;
   /**
    * Each mirrors a dialog that stays open in the terminal. Abort `signal` when it closes there. Undefined, where the
-   * person has not answered through hail, must leave the dialog as it is. Neither throws.
+   * person has not answered through hail, must leave the dialog as it is. False, where they have declined, must close
+   * it, since nothing else is left to answer it from outside. Neither throws.
    */
   askPermission(prompt: PermissionPrompt, signal: AbortSignal): Promise<boolean | undefined>;
-  askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | undefined>;
+  askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | false | undefined>;
   /** The last report. `offline` is a lost connection, after which the session may join again. */
   leave(how: "ended" | "offline"): void;
 }

@@ -264,10 +264,11 @@ export class Link implements SessionReports {
     return this.#asking(() => this.#dialogs.permission(prompt, signal));
   }
 
-  async askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | undefined> {
+  async askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | false | undefined> {
     const answer = await this.#asking(() => this.#dialogs.question(question, signal));
     // A program has the answer at most in a tool's output, which a transcript folds away.
-    if (answer !== undefined) this.message([{ kind: "notice", text: `Answered: ${answer}` }]);
+    const text = answer === false ? "Declined." : `Answered: ${answer}`;
+    if (answer !== undefined) this.message([{ kind: "notice", text }]);
     return answer;
   }
 

@@ -31,6 +31,11 @@ export function answerText({ choice, text = "" }: QuestionOutcome, { choices }: 
   return choice === undefined ? text : choices[choice]?.label ?? "";
 }
 
+/** Whether the person has said that they will not answer. A question that is withdrawn is canceled by nobody. */
+export function isDeclined({ status, by }: QuestionOutcome): boolean {
+  return status === "canceled" && by !== undefined;
+}
+
 /** How a question ended, for the person. */
 export function outcomeLine(outcome: QuestionOutcome, request: QuestionRequest): string {
   const { status, by, reason = "" } = outcome;

@@ -143,7 +143,7 @@ step("shows an edit as its diff", async ({ machine, program, model, terminal, li
   await listed({ state: "idle" });
 });
 
-step("has a question with options answered from outside", async (stage) => {
+step("has a question with options answered from outside, and one declined", async (stage) => {
   const { model, terminal, listed, decision, hides } = stage;
   const question = stage.program.question!;
   await question.before?.(terminal);
@@ -157,6 +157,11 @@ step("has a question with options answered from outside", async (stage) => {
   await terminal.shows(new RegExp(cue.reply));
   await hides(question.dialog);
   assert.deepEqual(cue.requests.at(-1)!.toolResults.at(-1)!.match(/Crimson|Teal/g), ["Teal"]);
+  await listed({ state: "idle" });
+  await terminal.enter(model.cue("decline", question.ask("Which size?", ["Small", "Large"])).prompt);
+  await terminal.shows(question.dialog);
+  await (await decision()).tap(/Decline/);
+  await hides(question.dialog);
   await listed({ state: "idle" });
   await question.after?.(terminal);
 }, ({ question }) => question);

@@ -20,7 +20,7 @@ Deno.test("an edit is a decision with its diff, and the session needs you until 
   assert.deepEqual([await allowed, row().state], [true, "busy"]);
 });
 
-Deno.test("a question or a plan takes an option or the person's own words", async () => {
+Deno.test("a question or a plan takes an option or the person's own words, or is declined", async () => {
   await using machine = await HubMachine.start(SHARED);
   const { reports } = await machine.join({ status: "waiting" });
   const options = [{ label: "Approve" }, { label: "Keep planning", description: "Nothing is changed" }];
@@ -29,7 +29,8 @@ Deno.test("a question or a plan takes an option or the person's own words", asyn
       ["--choice=2", "Keep planning"],
       ["--choice=approve", "Approve"],
       ["--text=Leave out 2", "Leave out 2"],
-    ]
+      ["--decline", false],
+    ] as const
   ) {
     const answered = reports.askQuestion({ title: "Go ahead?", body: "1. Test\n2. Deploy", options }, NEVER);
     const id = await idOf(machine, "shop/claude: Go ahead?");

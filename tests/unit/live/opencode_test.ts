@@ -115,14 +115,16 @@ Deno.test("OpenCode's questions are answered together, or left in the terminal",
   const dialog = {
     questions: [{ question: "Some?", options, multiple: true }, { question: "One?", options }],
   };
-  const answered = (...answers: (string | undefined)[]) =>
+  const answered = (...answers: (string | false | undefined)[]) =>
     answerDialog(dialog, {
       askQuestion: () => Promise.resolve(answers.shift()),
       askPermission: () => assert.fail(),
     }, new AbortController().signal);
   assert.deepEqual(await answered("A, B", "Neither, sorry"), { answers: [["A", "B"], ["Neither, sorry"]] });
   assert.equal(await answered("A", undefined), undefined);
+  assert.deepEqual(await answered("A", false), { reply: "reject" });
 });
+
 Deno.test("an install for several programs names the folder of each one's extension", () => {
   const file = (
     target: string,

@@ -172,7 +172,8 @@ export class ClaudeSession implements SessionDriver {
     const { response } = await decideRequest(tool, input, {
       edits: false,
       ask: (prompt, signal) => this.#reports.askPermission(prompt, signal).then(noted),
-      askQuestion: (question, signal) => this.#reports.askQuestion(question, signal).then(noted),
+      askQuestion: (question, signal) =>
+        this.#reports.askQuestion(question, signal).then((answer) => noted(answer) || undefined),
     }, closed);
     if (isAnswered && !closed.aborted) this.#order({ type: "answer", id, decision: response });
   }

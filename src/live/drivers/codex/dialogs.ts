@@ -1,6 +1,6 @@
 // Codex sends each request to all subscribers, and takes the first response. So hail responds only with the person's answer.
 
-import type { AgentQuestion } from "../../../agents/permissions.ts";
+import { type AgentQuestion, NO_ANSWER } from "../../../agents/permissions.ts";
 import { approvalOf, questionOf } from "../../../agents/readers/codex_requests.ts";
 import { toolLabel } from "../../../agents/readers/event_format.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
@@ -32,10 +32,12 @@ async function answerQuestions(
     return undefined;
   }
   const answers = [];
+  let answer: string | false | undefined;
   for (const asked of questions) {
-    const answer = await asker.askQuestion(questionOf(asked), signal);
+    // Once one is declined, the rest are not put.
+    if (answer !== false) answer = await asker.askQuestion(questionOf(asked), signal);
     if (answer === undefined) return undefined;
-    answers.push([stringAt(asked, "id"), { answers: [answer] }]);
+    answers.push([stringAt(asked, "id"), { answers: [answer || NO_ANSWER] }]);
   }
   return { answers: Object.fromEntries(answers) };
 }
@@ -95,7 +97,7 @@ async function answerForm(asker: Asker, { params, signal }: CodexDialog): Promis
     for (let remark = ""; content.get(name) === undefined; remark = "That answer does not fit.\n\n") {
       const answer = await asker.askQuestion({ ...question, body: remark + question.body }, signal);
       if (answer === undefined) return undefined;
-      if (answer === DECLINE) return { action: "decline" };
+      if (answer === false || answer === DECLINE) return { action: "decline" };
       if (answer === SKIP && isOptional) break;
       content.set(name, valueOf(field, answer));
     }

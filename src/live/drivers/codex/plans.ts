@@ -66,7 +66,7 @@ export class CodexPlans {
     const [{ reports, prompts }, { signal }] = [this.thread, this.#offer = new AbortController()];
     const options = [{ label: IMPLEMENT }, { label: STAY }];
     const answer = await reports.askQuestion({ title: "Implement this plan?", body: plan, options }, signal);
-    if (answer === undefined || answer === STAY) return;
+    if (!answer || answer === STAY) return;
     const [text, settings] = answer === IMPLEMENT
       ? [YES_PROMPT, await this.#leavingPlanMode()]
       : [answer, {}];

@@ -41,6 +41,7 @@ async function answerQuestions(questions: unknown[], asker: Asker, signal: Abort
   const answers: string[][] = [];
   for (const question of questions.map(questionOf)) {
     const answer = signal.aborted ? undefined : await asker.askQuestion(question, signal);
+    if (answer === false) return { reply: "reject" };
     if (!answer?.trim()) return undefined;
     const labels = answer.split(",").map((label) => label.trim());
     const areLabels = labels.every((label) => question.options.some((option) => option.label === label));
