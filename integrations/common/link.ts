@@ -3,7 +3,10 @@ import { type Fields, stringOf } from "./fields.ts";
 import { daemonSockets } from "./sockets.ts";
 import { Wire } from "./wire.ts";
 
-const FIRST_PAUSES_MS = [500, 1000, 2000, 5000];
+/** Between two looks for a daemon, each of which reads one small file. `hail sessions` waits only a second for them. */
+const LOOK_MS = 250;
+/** After a daemon has dropped the connection. */
+const FIRST_PAUSES_MS = [250, 1000, 2000, 5000];
 const LONGEST_PAUSE_MS = 10_000;
 const REPLY_LIMIT_MS = 10_000;
 const REPORT_GAP_MS = 1000;
@@ -47,10 +50,12 @@ export class Link {
   /** Goes on until it is closed, and never throws. */
   async run(): Promise<void> {
     while (!this.#isClosed) {
-      await this.#attempt().catch(() => this.#wire?.drop());
+      const hasFoundNone = await this.#attempt().catch(() => this.#wire?.drop()) === "no daemon";
+      if (hasFoundNone) this.#failures = 0;
+      const pauseMs = hasFoundNone ? LOOK_MS : FIRST_PAUSES_MS[this.#failures++] ?? LONGEST_PAUSE_MS;
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
-        setTimeout(resolve, FIRST_PAUSES_MS[this.#failures++] ?? LONGEST_PAUSE_MS).unref();
+        setTimeout(resolve, pauseMs).unref();
       });
     }
   }
@@ -94,10 +99,11 @@ export class Link {
     this.#wire?.end();
   }
 
-  async #attempt(): Promise<void> {
+  async #attempt(): Promise<"no daemon" | void> {
     let socket: Socket | undefined;
     for (const path of await daemonSockets()) socket ??= await dial(path);
-    if (!socket || this.#isClosed) return void socket?.destroy();
+    if (!socket) return "no daemon";
+    if (this.#isClosed) return void socket.destroy();
 
     const wire = this.#wire = new Wire(socket, (frame) => this.guarded("frame", () => this.#receive(frame)));
     wire.send({ cmd: "session.register", args: this.#listener.registerArguments() });

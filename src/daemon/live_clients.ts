@@ -1,9 +1,10 @@
 import { orAfter, until, Wakeup } from "../base/async.ts";
 import { asHailError, HailError } from "../base/errors.ts";
 import type { DaemonRequest } from "../ipc/protocol.ts";
+import { RETURN_LIMIT_MS } from "../live/arrivals.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { PromptRefused } from "../live/prompts.ts";
-import { LiveTurn, RETURN_LIMIT_MS } from "../live/turn.ts";
+import { LiveTurn } from "../live/turn.ts";
 import { cursorBefore } from "../store/events.ts";
 import type { DaemonClient } from "./endpoint.ts";
 

@@ -5,6 +5,7 @@ import type { TurnProgress } from "../ipc/protocol.ts";
 import { EventFollower, linkToCall, type StoredEvent } from "../store/events.ts";
 import { BRIEF_WAIT_MS } from "../store/journal.ts";
 import { readSession } from "../store/live_sessions.ts";
+import { RETURN_LIMIT_MS } from "./arrivals.ts";
 import type { LiveHub } from "./hub.ts";
 import { whereToAnswer } from "./needs.ts";
 import { PromptRefused } from "./prompts.ts";
@@ -16,8 +17,6 @@ const IDLE_LIMIT_MS = 3000;
 const BEGIN_LIMIT_MS = 10_000;
 /** An answer waits this long for its session to be idle, so that the asker's next prompt finds it so. */
 const SETTLE_LIMIT_MS = 1000;
-/** Longer than a driver's longest wait between two tries to connect. */
-export const RETURN_LIMIT_MS = 15_000;
 /** The asker's clock stands still for a few seconds after each word that the session needs the person. */
 const NEED_REPEAT_MS = 1000;
 

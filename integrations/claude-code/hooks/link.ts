@@ -3,6 +3,9 @@ import type { Session } from "./session.ts";
 import type { PromptOrder } from "./turns.ts";
 
 const PROTOCOL = 1;
+/** Between two looks for a daemon, each of which reads one small file. `hail sessions` waits only a second for them. */
+const LOOK_MS = 250;
+/** After a daemon has refused the session, or lost it. */
 const RETRY_MS = 1000;
 const ANSWER_LIMIT_MS = 10_000;
 /** The daemon answers a wait for orders well before this. */
@@ -153,19 +156,33 @@ export class Connection {
     this.#retryNow?.();
   }
 
+  /** Empty where no daemon has left one. Each daemon's is different. */
+  #address(): Promise<string> {
+    const { calls, home } = this.session;
+    return calls.readFile(`${home}/claude.address`).catch(() => "");
+  }
+
+  /** Resolves once there is another daemon than the one at `tried`, or it is time to try that again. */
+  async #awaitNext(tried: string): Promise<void> {
+    const asked = new Promise<true>((resolve) => this.#retryNow = () => resolve(true));
+    for (let waitedMs = 0; waitedMs < RETRY_MS; waitedMs += LOOK_MS) {
+      const isAsked = await Promise.race([asked, this.session.calls.sleep(LOOK_MS)]) === true;
+      if (isAsked || await this.#address() !== tried) return;
+    }
+  }
+
   /** Resolves once the program has exited. */
   async run(): Promise<void> {
     const { session } = this;
     while (!session.hasExited) {
       const { conversation } = session;
+      const address = await this.#address();
       try {
-        const address = JSON.parse(await session.calls.readFile(`${session.home}/claude.address`));
-        this.#link = new Link(session, conversation, address);
+        this.#link = new Link(session, conversation, JSON.parse(address));
         await this.#link.run();
       } catch {
         if (session.hasExited || conversation !== session.conversation) continue;
-        const asked = new Promise<void>((resolve) => this.#retryNow = resolve);
-        await Promise.race([asked, session.calls.sleep(RETRY_MS)]);
+        await this.#awaitNext(address);
       }
     }
   }

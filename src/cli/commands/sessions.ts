@@ -1,12 +1,9 @@
 // The commands that list live sessions, and share them.
 
-import { orAfter, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
-import { statOrNothing } from "../../base/files.ts";
 import { duration, utcTime } from "../../base/text/times.ts";
-import { processExists } from "../../runner/processes.ts";
-import { type LiveSession, offlineSessions } from "../../store/live_sessions.ts";
-import { daemonLockPath, isDaemonRunning } from "../../store/process_locks.ts";
+import type { LiveSession } from "../../store/live_sessions.ts";
+import { isDaemonRunning } from "../../store/process_locks.ts";
 import { decisionsOf, needyFirst, STATE_WORDS, whereToAnswer } from "../../live/needs.ts";
 import { pickSession } from "../../live/pick_session.ts";
 import { shortSessionId } from "../../store/session_list.ts";
@@ -15,9 +12,6 @@ import { type Command, defineCommand, flag, JSON_FLAG, oneWord } from "../comman
 import type { CliContext } from "../context.ts";
 import { folderCell, printListing, type Row } from "../listing.ts";
 import { startDaemon } from "./daemon.ts";
-
-/** How long after a daemon's start the list waits for the sessions of the last one. */
-const RETURN_SECONDS = 4;
 
 export const SESSION_WORD = oneWord(
   "session",
@@ -65,16 +59,6 @@ async function remarkOnRoutes(cli: CliContext): Promise<void> {
   }
 }
 
-/** Gives the programs that still run the time to find a daemon that has just started. */
-async function awaitReturns(cli: CliContext): Promise<void> {
-  const journal = cli.journal();
-  const areBack = (): true | undefined =>
-    !offlineSessions(journal).some(({ pid }) => pid && processExists(pid)) || undefined;
-  const startedMs = statOrNothing(daemonLockPath(journal.home))?.mtime?.getTime() ?? 0;
-  const seconds = RETURN_SECONDS - Math.max(0, cli.environment.clock.now() - startedMs / 1000);
-  if (seconds > 0) await cli.interruptible((signal) => until(areBack, orAfter(signal, seconds)));
-}
-
 function sharingCommand(verb: "share" | "unshare", brief: string): Command {
   return defineCommand({
     synopsis: `${verb} <session>`,
@@ -106,12 +90,12 @@ export const sessionsCommand = defineCommand({
   async run(cli, { json, all }) {
     const { terminal } = cli;
     const journal = cli.journal();
-    const wasRunning = isDaemonRunning(journal.home);
-    if (!wasRunning) {
+    const { awaitArrivals, whatIsMissing } = await import("../../live/arrivals.ts");
+    if (!isDaemonRunning(journal.home)) {
       await cli.interruptible((signal) => startDaemon(cli, signal));
-      terminal.remark("the daemon was not running, and now is. An agent that runs connects within 10 s.");
+      terminal.remark("the daemon was not running, and now is.");
     }
-    await awaitReturns(cli);
+    await cli.interruptible((signal) => awaitArrivals(journal, signal));
     const known = listSessions(journal);
     const sessions = needyFirst(known.filter((at) => all || isConnected(at)));
     if (json) return sessions.forEach((session) => terminal.printJson(sessionJson(session)));
@@ -122,10 +106,9 @@ export const sessionsCommand = defineCommand({
         first ? `${session.name} needs you: hail human answer ${first.id}` : whereToAnswer(journal, session),
       );
     }
-    if (sessions.length === 0 && wasRunning) {
-      const earlier = known.length > 0 ? " For earlier ones: hail sessions --all" : "";
-      terminal.remark(`no Claude Code, Codex, OpenCode or pi is connected.${earlier}`);
-    }
+    const missing = whatIsMissing(journal, sessions.length === 0);
+    const earlier = sessions.length === 0 && known.length > 0 ? " For earlier ones: hail sessions --all" : "";
+    if (missing) terminal.remark(missing + earlier);
     await remarkOnRoutes(cli);
   },
 });

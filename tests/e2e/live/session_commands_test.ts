@@ -154,6 +154,20 @@ Deno.test("sessions waits for a program that is on its way back to a new daemon"
   assert.match((await listing.done).stdout, /^shop\/fix +idle/);
 });
 
+Deno.test("an extension's looks for a daemon do not grow rarer while there is none", async () => {
+  await using machine = new Machine();
+  const script = machine.write(
+    "looks.js",
+    `import { Link } from "${import.meta.resolve("../../../integrations/common/link.ts")}";
+    const [link, pauses] = [new Link({}), []];
+    globalThis.setTimeout = (wake, ms) => (pauses.push(ms) === 20 && link.close(), wake(), { unref() {} });
+    await link.run();
+    console.log(String(Math.max(...pauses)));`,
+  );
+  const { stdout, stderr } = await machine.spawn(Deno.execPath(), ["run", "-A", script]).done;
+  assert.equal(stdout, "250\n", stderr);
+});
+
 Deno.test("sessions and doctor say which program lacks its route, and doctor still passes", async () => {
   await using machine = new Machine();
   machine.write("bin/pi", "#!/bin/sh\n");
