@@ -4,6 +4,7 @@ import { Entries, MESSAGE_LIMIT, toolEntry, trimError } from "./entries.ts";
 
 const SETTLE_LIMIT_MS = 2000;
 const ABORTED = "MessageAbortedError";
+const REASON_LIMIT = 1000;
 
 export const CONVERSATION_EVENTS = [
   "message.updated",
@@ -19,6 +20,8 @@ interface Step {
   readonly isSummary: boolean;
   isComplete: boolean;
   finish?: string;
+  /** Why its request was last put off. */
+  retryReason?: string;
 }
 
 /** Follows one conversation's events, and cuts them into turns. */
@@ -43,6 +46,7 @@ export class Conversation {
   readonly #known = new Set<unknown>();
   #step?: Step;
   #isInTurn = false;
+  #awaitsRetry = false;
   #settleLimit?: NodeJS.Timeout;
 
   /** `onStop` is called when a turn is stopped, from anywhere. */
@@ -55,7 +59,7 @@ export class Conversation {
   take(type: string, { info, part, partID, delta, status, error }: Fields): void {
     if (type === "message.updated") this.#takeMessage(fieldsOf(info));
     if (type === "message.part.updated") this.#takePart(fieldsOf(part));
-    if (type === "session.status") this.#takeStatus(fieldsOf(status).type);
+    if (type === "session.status") this.#takeStatus(fieldsOf(status));
     if (type === "session.error" && this.isBusy) this.#error = trimError(error);
     else if (type === "session.error") this.idleError = trimError(error);
     const text = type === "message.part.delta" ? this.#texts.get(partID) : undefined;
@@ -130,9 +134,19 @@ export class Conversation {
     if (text !== "") this.entries.add({ type: "text", text });
   }
 
-  #takeStatus(status: unknown): void {
+  /** OpenCode may try all night, so a reason is entered once for each step. */
+  #takeRetry(message: unknown, next: unknown): void {
+    const text = clip(stringOf(message) ?? "", REASON_LIMIT);
+    if (!this.#step || this.#step.retryReason === text) return;
+    this.#step.retryReason = text;
+    this.entries.add({ type: "retry", text, seconds: Math.ceil((Number(next) - Date.now()) / 1000) });
+  }
+
+  #takeStatus({ type: status, message, next }: Fields): void {
     clearTimeout(this.#settleLimit);
+    if (status === "retry") this.#takeRetry(message, next);
     if (status !== "idle") {
+      this.#awaitsRetry = status === "retry";
       if (this.isBusy) return;
       this.isBusy = true;
       this.runs++;
@@ -147,6 +161,8 @@ export class Conversation {
   }
 
   #settle(): void {
+    // OpenCode reports no error for a stop between two tries.
+    if (this.#awaitsRetry) this.#error ??= { name: ABORTED };
     const isStopped = this.#error?.name === ABORTED;
     // They are in the conversation, but only a next prompt would bring them to the model.
     if (this.#error || this.#step?.finish !== "stop") this.#givePrompts();

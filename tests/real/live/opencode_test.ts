@@ -134,6 +134,16 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     assert.equal(queued.requests.length, 0);
   });
 
+  await step("a wait for the next try shows its reason, and can be stopped", async () => {
+    const limit = { status: 429, message: "Slow down", headers: { "retry-after": "120" } };
+    await terminal.enter(model.cue("limited", limit).prompt);
+    await transcript("Slow down");
+    await machine.ok(["stop", live]);
+    await shown(({ state }) => state === "idle");
+    const said = await transcript("Slow down\nnotice: The turn");
+    assert.match(said, /tries again in [12]m.*: Slow down\nnotice: The turn was stopped\./);
+  });
+
   await step("a conversation in Plan stays in Plan", async () => {
     const [typed, sent] = [model.cue("plan"), model.cue("plan on")];
     await terminal.press("Tab");

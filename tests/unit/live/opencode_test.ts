@@ -21,7 +21,7 @@ function converse() {
     conversation.take("message.part.updated", { part: { id: `${messageID}-part`, messageID, ...part } });
   return {
     conversation,
-    status: (type: string) => conversation.take("session.status", { status: { type } }),
+    status: (type: string, more = {}) => conversation.take("session.status", { status: { type, ...more } }),
     user(id: string, fields: object) {
       message({ id, role: "user" });
       part(id, { type: "text", ...fields });
@@ -69,6 +69,20 @@ Deno.test("the copies with which an OpenCode fork begins, and a pruned tool, are
     "text: Cut o",
     "ending failed: OpenCode reached its limit on output, so the answer is cut off.",
   ]);
+});
+
+Deno.test("OpenCode's reason to try again is said once, and a try that works is no stop", () => {
+  const { status, user, step, said } = converse();
+  user("u1", { text: "Work" });
+  status("busy");
+  step("a1", "u1", { text: "Done" });
+  for (let i = 0; i < 3; i++) {
+    status("retry", { message: "Overloaded", next: 0 });
+    status("busy");
+  }
+  status("idle");
+  const notice = "notice: The model failed, and OpenCode tries again: Overloaded";
+  assert.deepEqual(said(), ["prompt: Work", notice, "ending: Done"]);
 });
 
 Deno.test("a prompt that OpenCode takes and cannot begin is reported, and is sent once", () => {

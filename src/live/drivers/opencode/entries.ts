@@ -7,6 +7,7 @@ import {
 import { toolLabel } from "../../../agents/readers/event_format.ts";
 import { type Event, TURN_STOPPED } from "../../../base/event.ts";
 import { counted } from "../../../base/text/amounts.ts";
+import { duration } from "../../../base/text/times.ts";
 import { countAt, listAt, parseObject, stringAt, valueAt } from "../../../base/text/json.ts";
 
 function promptEvent(entry: unknown, text: string): Event {
@@ -46,12 +47,19 @@ function endingOf(entry: unknown, text: string): Event {
   return { kind: "ending", text: reason, isOk: false };
 }
 
+function retryEvent(entry: unknown, reason: string): Event {
+  const seconds = countAt(entry, "seconds");
+  const when = seconds ? ` in ${duration(seconds)}` : "";
+  return { kind: "notice", text: `The model failed, and OpenCode tries again${when}: ${reason}` };
+}
+
 /** The events of one of the plugin's entries. An unknown one, from a newer plugin, has none. */
 export function eventsOfEntry(entry: unknown): Event[] {
   const [type, text = ""] = [stringAt(entry, "type"), stringAt(entry, "text")];
   if (type === "prompt") return [promptEvent(entry, text)];
   if (type === "text") return [{ kind: "text", text }];
   if (type === "tool") return toolEvents(entry);
+  if (type === "retry") return [retryEvent(entry, text)];
   if (type === "end") return [endingOf(entry, text)];
   if (type !== "gap") return [];
   return [{ kind: "notice", text: `Left out: ${counted(countAt(entry, "count") ?? 0, "message")}.` }];
