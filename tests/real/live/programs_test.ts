@@ -113,6 +113,7 @@ step("has a permission denied from outside", async (stage) => {
   await hides(program.dialog);
   await listed({ state: "idle" });
   assert.ok(!machine.has("denied"));
+  assert.equal((await stage.transcript("touch denied (")).match(/✗/g)!.length, 1);
 });
 
 step("withdraws a permission that the terminal answers first", async (stage) => {

@@ -30,7 +30,8 @@ export function reportTool(reports: TranscriptReports, item: unknown, isComplete
   const isOk = status === "completed";
   const events: Event[] = [{ kind: "tool_end", id, tool, isOk, text: outputOfItem(item) }];
   for (const text of new Set(isOk ? filesOfItem(item) : [])) if (text) events.push({ kind: "file", text });
-  if (status === "declined") events.push({ kind: "denial", text: tool });
+  // Ahead of the end, or the step would first show as failed.
+  if (status === "declined") events.unshift({ kind: "denial", text: tool, id });
   reports.message(events, `end:${id}`);
 }
 

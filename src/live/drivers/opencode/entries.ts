@@ -31,9 +31,10 @@ function toolEvents(entry: unknown): Event[] {
   const files = !isOk ? [] : tool === "apply_patch" ? listAt(entry, "files") : edited;
   const denied = toolDeniedByOpenCode(tool, isOk, output);
   return [
+    // Ahead of the end, or the step would first show as failed.
+    ...(denied === undefined ? [] : [{ kind: "denial", text: toolLabel(denied), id } as const]),
     { kind: "tool_end", id, tool, isOk, text: output },
     ...files.flatMap((text): Event[] => typeof text === "string" ? [{ kind: "file", text }] : []),
-    ...(denied === undefined ? [] : [{ kind: "denial", text: toolLabel(denied) } as const]),
   ];
 }
 
