@@ -1,5 +1,8 @@
-import type { Fields } from "../common/fields.ts";
+import { type Fields, fieldsOf } from "../common/fields.ts";
 import { dataOf, type DialogRequest, type OpenCode } from "./opencode.ts";
+
+/** How long a dialog waits for its tool's input. */
+const INPUT_LIMIT_MS = 1000;
 
 /** The permission prompts and questions of all conversations, subagents' too. */
 export class Dialogs {
@@ -7,6 +10,7 @@ export class Dialogs {
   /** The conversations that have opened one. */
   readonly #askers = new Set<string>();
   readonly #dismissed = new Set<string>();
+  readonly #firstSeen = new Map<string, number>();
 
   constructor(api: OpenCode) {
     this.#api = api;
@@ -22,6 +26,20 @@ export class Dialogs {
     return [...this.#askers].filter(isOwn)
       .flatMap((id) => [...session.permission(id), ...session.question(id)])
       .filter(({ id }) => !this.#dismissed.has(id));
+  }
+
+  /** As the daemon gets it. Undefined for a moment, where OpenCode has asked before it has stored the tool's input. */
+  described(
+    { id, permission, patterns, metadata, questions, tool: call }: DialogRequest,
+  ): Fields | undefined {
+    const part = call && this.#api.state.part(call.messageID).find((at) => at.callID === call.callID);
+    const { status = "pending", input } = fieldsOf(part?.state);
+    if (call && status === "pending") {
+      const since = this.#firstSeen.get(id) ?? Date.now();
+      this.#firstSeen.set(id, since);
+      if (Date.now() - since < INPUT_LIMIT_MS) return undefined;
+    }
+    return { id, permission, patterns, metadata, questions, tool: part?.tool, input };
   }
 
   /** With neither `answers` nor a `reply`, it is closed as by Esc. */

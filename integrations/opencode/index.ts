@@ -68,7 +68,6 @@ function follow(api: OpenCode): void {
   });
   findTmux().catch(() => undefined).then((tmux) => {
     terminal = {
-      api,
       instance: randomUUID(),
       tmux,
       toolRunsFor: (session) => screen.toolRunsFor(session),

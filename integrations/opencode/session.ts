@@ -51,6 +51,10 @@ export class Session {
     return this.#dialogs.list(this.owns).filter((dialog) => !this.#isOfStoppedTurn(dialog));
   }
 
+  get describedDialogs(): Fields[] {
+    return this.dialogs.flatMap((dialog) => this.#dialogs.described(dialog) ?? []);
+  }
+
   /** Whether the conversation is this one, or a subagent's of it. */
   readonly owns = (id: string): boolean =>
     this.conversationId !== undefined && rootOf(this.#api, id) === this.conversationId;

@@ -1,16 +1,24 @@
 import process from "node:process";
-import { type Fields, fieldsOf, isFields, stringOf } from "../common/fields.ts";
+import { type Fields, isFields, stringOf } from "../common/fields.ts";
 import { Link } from "../common/link.ts";
 import { oneLine } from "../common/text.ts";
-import type { DialogRequest, OpenCode } from "./opencode.ts";
 import type { Session } from "./session.ts";
 
 /** A dialog is never shortened, since the person must see all that they allow. A longer one stays in the terminal. */
 const DIALOG_LIMIT = 2_000_000;
 
+function thatFit(dialogs: readonly Fields[]): Fields[] {
+  let room = DIALOG_LIMIT;
+  return dialogs.filter((dialog) => {
+    const { length } = JSON.stringify(dialog);
+    if (length > room) return false;
+    room -= length;
+    return true;
+  });
+}
+
 /** What lasts from one conversation to the next. */
 export interface Terminal {
-  readonly api: OpenCode;
   readonly instance: string;
   readonly tmux?: Fields;
   /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
@@ -70,8 +78,8 @@ export class Uplink {
       if (withDraft || hasNews) this.#update("draft", this.session.conversation.draft);
       // Until the model has named it, a conversation is called after the time.
       if (info && !/^New session - \d{4}-/.test(info.title)) this.#update("title", oneLine(info.title, 200));
-      const { dialogs } = this.session;
-      this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => this.#described(dialogs));
+      const dialogs = this.session.describedDialogs;
+      this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => thatFit(dialogs));
     }
     const toolRuns = this.#terminal.toolRunsFor(this.session);
     this.#update("toolRuns", JSON.stringify(toolRuns), () => toolRuns);
@@ -96,20 +104,6 @@ export class Uplink {
   #status(): string {
     if (this.session.dialogs.length > 0) return "waiting";
     return this.session.prompts.isBusy ? "busy" : this.session.conversation.hasFailed ? "failed" : "idle";
-  }
-
-  #described(dialogs: readonly DialogRequest[]): Fields[] {
-    let room = DIALOG_LIMIT;
-    return dialogs.flatMap(({ id, permission, patterns, metadata, questions, tool: call }) => {
-      const part = call &&
-        this.#terminal.api.state.part(call.messageID).find((at) => at.callID === call.callID);
-      const { input } = fieldsOf(part?.state);
-      const dialog = { id, permission, patterns, metadata, questions, tool: part?.tool, input };
-      const { length } = JSON.stringify(dialog);
-      if (length > room) return [];
-      room -= length;
-      return [dialog];
-    });
   }
 
   #sendChoice(): void {

@@ -88,7 +88,7 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
       "it is on the phone",
       () => telegram.posts.find((at) => telegram.buttons(at)[0]),
     );
-    assert.match(post.text, /touch by-subagent/);
+    assert.match(post.text, /command: touch by-subagent\n.*description: /);
     await terminal.shows(opencode.dialog);
     await shown(({ state }) => state === "waiting");
     await telegram.tap(post, telegram.buttons(post).find(({ text }) => /Allow/.test(text)).text)();

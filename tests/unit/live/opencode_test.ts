@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { Conversation } from "../../../integrations/opencode/conversation.ts";
+import { Dialogs } from "../../../integrations/opencode/dialogs.ts";
 import { Entries } from "../../../integrations/opencode/entries.ts";
 import { Prompts } from "../../../integrations/opencode/prompts.ts";
 import { ToolRuns } from "../../../integrations/opencode/tool_runs.ts";
@@ -122,6 +123,17 @@ Deno.test("OpenCode's prompt for a folder outside the project names the command 
     tool: "bash",
     input: { command: "rm /etc/motd" },
   });
+});
+
+Deno.test("OpenCode's prompt for a command waits for the tool's input, and shows no patterns", () => {
+  const part = { callID: "c", tool: "bash", state: { status: "pending", input: {} } };
+  const dialogs = new Dialogs({ state: { part: () => [part] } });
+  const metadata = { command: "make" };
+  const asked = { id: "p", permission: "bash", patterns: ["make"], metadata, tool: { callID: "c" } };
+  assert.equal(dialogs.described(asked), undefined);
+  part.state = { status: "running", input: { command: "make", workdir: "/srv" } };
+  assert.deepEqual(JSON.parse(permissionPromptOf(dialogs.described(asked)).details), part.state.input);
+  assert.deepEqual(JSON.parse(permissionPromptOf({ ...asked, tool: undefined }).details), metadata);
 });
 
 Deno.test("OpenCode's questions are answered together, or left in the terminal", async () => {

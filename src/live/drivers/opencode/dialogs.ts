@@ -28,7 +28,9 @@ export function permissionPromptOf(dialog: unknown): PermissionPrompt {
     return prompt(tool, { file_path: stringAt(metadata, "filepath"), moved_to: movedTo, diff: hunks });
   }
   if (permission === tool && Object.keys(input).length > 0) return prompt(tool, input);
-  const about = { patterns: listAt(dialog, "patterns"), ...metadata };
+  // A command's patterns are only its own parts.
+  const isCommand = permission === "bash" && stringAt(metadata, "command") !== undefined;
+  const about = isCommand ? metadata : { patterns: listAt(dialog, "patterns"), ...metadata };
   return prompt(permission, permission === tool ? about : { ...about, tool, input });
 }
 
