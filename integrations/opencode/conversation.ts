@@ -49,8 +49,20 @@ export class Conversation {
   #awaitsRetry = false;
   #settleLimit?: NodeJS.Timeout;
 
-  /** `onStop` is called when a turn is stopped, from anywhere. */
-  constructor(readonly onStop: () => void) {}
+  /** `onCutShort` is called when a turn ends before its answer, as by a stop from anywhere. */
+  constructor(readonly onCutShort: (isStopped: boolean) => void) {}
+
+  /** hail's prompts that the model has not been given, as pairs of the message's id and the request's. */
+  get unread(): [message: string, request: string][] {
+    return [...this.#waiting].flatMap(([id, [prompt]]) =>
+      typeof prompt?.request === "string" ? [[id, prompt.request]] : []
+    );
+  }
+
+  /** For a message that has been deleted. */
+  forget(message: string): void {
+    this.#waiting.delete(message);
+  }
 
   get draft(): string {
     return clip([...this.#texts.values()].filter(Boolean).join("\n\n"), MESSAGE_LIMIT);
@@ -115,8 +127,8 @@ export class Conversation {
   }
 
   /** Enters the prompts up to the message `last`. One that follows a whole answer begins a turn of its own. */
-  #givePrompts(last?: string): void {
-    const ids = [...this.#waiting.keys()];
+  #givePrompts(last?: string, except: readonly string[] = []): void {
+    const ids = [...this.#waiting.keys()].filter((id) => !except.includes(id));
     for (const id of last === undefined ? ids : ids.slice(0, ids.indexOf(last) + 1)) {
       for (const prompt of this.#waiting.get(id) ?? []) {
         if (this.#step?.finish === "stop" && this.draft !== "") this.#endTurn();
@@ -164,12 +176,13 @@ export class Conversation {
     // OpenCode reports no error for a stop between two tries.
     if (this.#awaitsRetry) this.#error ??= { name: ABORTED };
     const isStopped = this.#error?.name === ABORTED;
-    // They are in the conversation, but only a next prompt would bring them to the model.
-    if (this.#error || this.#step?.finish !== "stop") this.#givePrompts();
+    const isCutShort = this.#error !== undefined || this.#step?.finish !== "stop";
+    // The person's own are in the conversation, but only a next prompt would bring them to the model.
+    if (isCutShort) this.#givePrompts(undefined, this.unread.map(([id]) => id));
     this.isBusy = false;
     this.hasFailed = this.#error !== undefined && !isStopped;
     this.#endTurn();
-    if (isStopped) this.onStop();
+    if (isCutShort) this.onCutShort(isStopped);
   }
 
   #endTurn(): void {

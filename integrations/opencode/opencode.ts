@@ -43,7 +43,12 @@ export interface OpenCode {
     part(messageId: string): readonly Fields[];
   };
   readonly client: {
-    readonly session: { readonly create: Call; readonly promptAsync: Call; readonly abort: Call };
+    readonly session: {
+      readonly create: Call;
+      readonly promptAsync: Call;
+      readonly abort: Call;
+      readonly deleteMessage: Call;
+    };
     readonly permission: { readonly reply: Call };
     readonly question: { readonly reply: Call; readonly reject: Call };
   };

@@ -12,6 +12,8 @@ export interface PromptTarget {
   readonly conversation: Conversation;
   /** Resolves once OpenCode has the request. Throws why it has not. */
   send(part: Fields): Promise<void>;
+  /** Deletes a message. Throws if OpenCode is at work. */
+  remove(message: string): Promise<unknown>;
 }
 
 function wordsOf(error: unknown): string {
@@ -25,6 +27,7 @@ export class Prompts {
   readonly #steers: Prompt[] = [];
   readonly #queue: Prompt[] = [];
   #starting?: Prompt & { readonly at: number };
+  #removals = 0;
 
   constructor(readonly target: PromptTarget) {}
 
@@ -52,6 +55,7 @@ export class Prompts {
   advance(): void {
     const { conversation } = this.target;
     const starting = this.#starting;
+    if (this.#removals > 0) return;
     if (starting) {
       const isStored = conversation.requests.has(starting.id);
       if (isStored && conversation.isBusy) this.#starting = undefined;
@@ -72,7 +76,21 @@ export class Prompts {
     for (const prompt of [...this.#steers.splice(0), ...this.#queue.splice(0)]) this.#fail(prompt, reason);
   }
 
-  #fail({ id }: Prompt, reason: string): void {
+  /** A steer that its turn has not read would go to the model with the next prompt, however much later that comes. */
+  takeBackUnread(reason: string): void {
+    const { conversation } = this.target;
+    for (const [message, id] of conversation.unread) {
+      this.#removals++;
+      this.target.remove(message).then(() => {
+        conversation.forget(message);
+        this.#fail({ id }, reason);
+      }, () => {
+        // It stays, and is entered with the turn that reads it.
+      }).finally(() => this.#removals--);
+    }
+  }
+
+  #fail({ id }: Pick<Prompt, "id">, reason: string): void {
     if (this.#starting?.id === id) this.#starting = undefined;
     this.target.conversation.entries.add({ type: "dropped", request: id, reason });
   }

@@ -8,6 +8,8 @@ import type { Dialogs } from "./dialogs.ts";
 import { type ConversationInfo, dataOf, type DialogRequest, type OpenCode, rootOf } from "./opencode.ts";
 import { Prompts } from "./prompts.ts";
 
+const STOPPED = "the turn before it was stopped";
+
 /** The agent and model that OpenCode was started with. A plugin cannot see what is chosen on the screen. */
 function startingChoices(): Fields {
   const options = { agent: { type: "string" }, model: { type: "string", short: "m" } } as const;
@@ -19,8 +21,19 @@ function startingChoices(): Fields {
 /** What hail lists as one session: a conversation, from the empty screen on which it began. */
 export class Session {
   id = randomUUID();
-  readonly conversation = new Conversation(() => this.prompts.dropAll("the turn before it was stopped"));
-  readonly prompts = new Prompts({ conversation: this.conversation, send: (part) => this.#send(part) });
+  readonly conversation = new Conversation((isStopped) => this.#dropPrompts(isStopped));
+  readonly prompts = new Prompts({
+    conversation: this.conversation,
+    send: (part) => this.#send(part),
+    remove: (messageID) =>
+      dataOf(
+        this.#api.client.session.deleteMessage({
+          sessionID: this.conversationId,
+          directory: this.dir,
+          messageID,
+        }),
+      ),
+  });
   /** The entries up to here are from before the person opened it, such as the copies in a fork. */
   since?: number;
   readonly #api: OpenCode;
@@ -79,7 +92,7 @@ export class Session {
 
   /** OpenCode also stops its subagents, and kills their commands. */
   async stop(): Promise<void> {
-    this.prompts.dropAll("the turn before it was stopped");
+    this.prompts.dropAll(STOPPED);
     // A turn that is only about to begin would miss the abort.
     while (this.prompts.isHandingOver) await delay(20, undefined, { ref: false });
     if (this.conversationId === undefined) return;
@@ -92,6 +105,11 @@ export class Session {
     }
     stop.isDone = true;
     this.advance();
+  }
+
+  #dropPrompts(isStopped: boolean): void {
+    if (isStopped) this.prompts.dropAll(STOPPED);
+    this.prompts.takeBackUnread(isStopped ? STOPPED : "the turn ended before it was read");
   }
 
   async #send(part: Fields): Promise<void> {

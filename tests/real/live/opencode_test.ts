@@ -122,16 +122,21 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     await terminal.shows(new RegExp(typed.reply));
   });
 
-  await step("a queued prompt does not outlive a stop, and is reported", async () => {
-    const [held, queued] = [model.heldCue("stopped"), model.cue("never run")];
+  await step("a queued prompt and an unread steer do not outlive a stop, and are reported", async () => {
+    const [held, queued, steer] = [model.heldCue("stopped"), model.cue("never run"), model.cue("unread")];
     await shown(({ state }) => state === "idle");
     await terminal.enter(held.prompt);
     await held.heard();
     await machine.ok(["steer", live, queued.prompt, "--queue"]);
+    await machine.ok(["steer", live, steer.prompt]);
     await machine.ok(["stop", live]);
-    assert.match(await transcript("The turn was stopped."), new RegExp(`did not run[^]*${queued.prompt}`));
-    await shown(({ state }) => state === "idle");
-    assert.equal(queued.requests.length, 0);
+    const next = model.cue("after the stop");
+    await machine.ok([live, next.prompt]);
+    const said = await transcript(next.reply);
+    for (const { prompt } of [queued, steer]) {
+      assert.match(said, new RegExp(`did not run.*\\s+${prompt}`));
+      assert.ok(!next.requests[0].body!.includes(prompt) && !said.includes(`user: ${prompt}`));
+    }
   });
 
   await step("a wait for the next try shows its reason, and can be stopped", async () => {
