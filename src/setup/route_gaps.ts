@@ -6,9 +6,11 @@ import { checkPiRoute } from "../live/drivers/pi/route.ts";
 import type { LocalProgram, RouteCheck } from "../live/route_check.ts";
 import { collectOutput } from "../runner/collect_output.ts";
 import { plainJob } from "../runner/job.ts";
+import type { Journal } from "../store/journal.ts";
 import { type ClientProgram, CLIENTS } from "./install/clients.ts";
 import { type InstallContext, locate } from "./install/plan.ts";
 import { Receipts } from "./install/receipts.ts";
+import { knownVersion } from "./known_versions.ts";
 
 /** The programs that can be live sessions, by the name of their preset. */
 const ROUTE_CHECKS: Readonly<Record<string, RouteCheck>> = {
@@ -31,7 +33,11 @@ export function canBeLive({ preset }: ClientProgram): boolean {
   return Object.hasOwn(ROUTE_CHECKS, preset);
 }
 
-function localProgram(client: ClientProgram, context: InstallContext): LocalProgram | undefined {
+function localProgram(
+  client: ClientProgram,
+  context: InstallContext,
+  memory?: Journal,
+): LocalProgram | undefined {
   const found = locate(client, context);
   if (!found) return undefined;
   const { environment, runner, signal, config: { secretVariables } } = context;
@@ -41,6 +47,12 @@ function localProgram(client: ClientProgram, context: InstallContext): LocalProg
     const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
     return ending.kind === "exited" && ending.code === 0 ? output : undefined;
   };
+  const askVersion = async (): Promise<string | undefined> => {
+    const printed = await output("--version");
+    // An interrupted start must not be remembered as one that gave no version.
+    signal.throwIfAborted();
+    return printed?.match(/\d+\.\d+\.\d+/)?.[0];
+  };
   return {
     environment,
     path: found.program,
@@ -48,22 +60,25 @@ function localProgram(client: ClientProgram, context: InstallContext): LocalProg
     signal,
     output,
     async versionBefore(least) {
-      const version = (await output("--version"))?.match(/\d+\.\d+\.\d+/)?.[0];
+      const version =
+        await (memory
+          ? knownVersion(memory, { program: client.preset, path: found.program }, askVersion)
+          : askVersion());
       return version && version.localeCompare(least, "en", { numeric: true }) < 0 ? version : undefined;
     },
   };
 }
 
-/** Checks the programs that are on this machine. Does not throw. */
-export async function routeGaps(context: InstallContext): Promise<RouteGap[]> {
+/** Checks the programs that are on this machine. With a `memory`, it seldom has to start one. Does not throw. */
+export async function routeGaps(context: InstallContext, memory?: Journal): Promise<RouteGap[]> {
   const gaps = CLIENTS.map(async (client): Promise<RouteGap[]> => {
     const check = ROUTE_CHECKS[client.preset];
     try {
-      const program = check && localProgram(client, context);
+      const program = check && localProgram(client, context, memory);
       const reason = program && await check(program);
       return reason ? [{ program: client.preset, reason }] : [];
     } catch (error) {
-      return [{ program: client.preset, reason: messageOf(error) }];
+      return context.signal.aborted ? [] : [{ program: client.preset, reason: messageOf(error) }];
     }
   });
   return (await Promise.all(gaps)).flat();

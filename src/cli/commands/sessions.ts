@@ -54,9 +54,8 @@ async function remarkOnRoutes(cli: CliContext): Promise<void> {
   const { routeGaps } = await import("../../setup/route_gaps.ts");
   const services = await cli.services().catch((error) => cli.warn(messageOf(error)));
   if (!services) return;
-  for (const { program, reason } of await cli.interruptible((signal) => routeGaps({ ...services, signal }))) {
-    cli.terminal.remark(`${program}: ${reason}`);
-  }
+  const gaps = await cli.interruptible((signal) => routeGaps({ ...services, signal }, cli.journal()));
+  for (const { program, reason } of gaps) cli.terminal.remark(`${program}: ${reason}`);
 }
 
 function sharingCommand(verb: "share" | "unshare", brief: string): Command {

@@ -27,3 +27,22 @@ Deno.test("sessions says that none is connected only once none can be on its way
   (await machine.join({ pid: Deno.pid })).reports.leave("offline");
   assert.match(await remarks(), /^hail: still running, but not connected again yet: shop\/claude\. .*\n$/);
 });
+
+Deno.test("sessions starts a program for its version once, and not while it has a session", async () => {
+  await using machine = await HubMachine.start();
+  startDaemonAgo(machine, 60);
+  machine.write(".claude/skills/hail-mod/hooks/register.ts", "");
+  const install = (version: string) => machine.script("claude", `echo ${version} | tee -a "$HOME/started"`);
+  const remarks = async () => (await machine.hail(["sessions"])).stderr;
+  install("2.0.1");
+  for (const _ of [1, 2]) assert.match(await remarks(), /claude: version 2\.0\.1 has no mods/);
+  install("2.0.22");
+  assert.match(await remarks(), /claude: version 2\.0\.22 has no mods/);
+  const { reports } = await machine.join();
+  assert.equal(await remarks(), "");
+  install("2.0.333");
+  assert.equal(await remarks(), "");
+  reports.leave("ended");
+  assert.doesNotMatch(await remarks(), /no mods/);
+  assert.deepEqual(machine.lines("started"), ["2.0.1", "2.0.22"]);
+});
