@@ -34,8 +34,11 @@ export interface FoundSession {
   readonly since: number;
 }
 
-/** `waiting` is for a permission, a question or a plan. `failed` is idle, after a turn that failed. */
-export type SessionStatus = "idle" | "busy" | "waiting" | "failed";
+/**
+ * `waiting` is for a permission, a question or a plan. `failed` is idle, after a turn that failed. `held` is idle, and
+ * takes no prompt from outside until the person sends input in its terminal.
+ */
+export type SessionStatus = "idle" | "busy" | "waiting" | "failed" | "held";
 
 export interface SessionPrompt {
   /** Comes back as `request` in the prompt's event. A driver delivers each id at most once. */
@@ -58,6 +61,8 @@ export interface Phone {
 /** Why a prompt provably did not reach the model. */
 export interface PromptRefusal {
   readonly isBusy: boolean;
+  /** As in the status `held`. */
+  readonly isHeld?: boolean;
   readonly reason: string;
 }
 

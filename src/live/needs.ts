@@ -13,6 +13,7 @@ export const STATE_WORDS: Readonly<Record<LiveSession["state"], string>> = {
   busy: "busy",
   waiting: "needs you",
   failed: "failed",
+  held: "held",
   offline: "offline",
   ended: "ended",
 };
@@ -33,6 +34,12 @@ export function whereToAnswer(journal: Journal, { name, isShared, questions }: L
   if (approval) return `${name} needs you. Answer in its terminal, or run: hail approve ${approval}`;
   return `${name} needs you. Answer in its terminal, or ` +
     (isShared ? "see: hail human pending" : `share it to answer here: hail sessions share ${name}`);
+}
+
+/** Why a session is `held`, and what ends that. */
+export function heldWords(name: string): string {
+  return `${name} was stopped in its terminal, and takes no prompt from outside until the person sends ` +
+    "something there, such as /hail status.";
 }
 
 /** What became of a prompt that the session has taken, by its state before that. */

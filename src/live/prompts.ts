@@ -11,6 +11,7 @@ import {
   sentPrompt,
 } from "../store/live_sessions.ts";
 import type { PromptRefusal, SessionDriver, SessionPrompt } from "./driver.ts";
+import { heldWords } from "./needs.ts";
 
 const ACCEPT_LIMIT_MS = 10_000;
 /** How many prompts a session may still refuse after it has taken them. */
@@ -38,7 +39,8 @@ export function wasTaken(journal: Journal, ref: string | undefined, name: string
   return earlier !== undefined;
 }
 
-function refusalError(name: string, { isBusy, reason }: PromptRefusal): PromptRefused {
+function refusalError(name: string, { isBusy, isHeld, reason }: PromptRefusal): PromptRefused {
+  if (isHeld) return new PromptRefused("temporary", `${heldWords(name)} Nothing was sent.`);
   return isBusy
     ? new PromptRefused(
       "temporary",

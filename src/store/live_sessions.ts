@@ -10,8 +10,11 @@ export interface LiveSession {
   readonly dir: string;
   /** Holds its questions and its Telegram topic. The thread's id is made from the name. */
   readonly thread: string;
-  /** `waiting` is "needs you". `failed` is idle, after a turn that failed. An `offline` session may come back. */
-  readonly state: "idle" | "busy" | "waiting" | "failed" | "offline" | "ended";
+  /**
+   * `waiting` is "needs you". `failed` is idle, after a turn that failed. `held` is idle, and takes no prompt from
+   * outside. An `offline` session may come back.
+   */
+  readonly state: "idle" | "busy" | "waiting" | "failed" | "held" | "offline" | "ended";
   readonly isShared: boolean;
   /** Masked. Empty while the session is not shared. */
   readonly title: string;
@@ -40,7 +43,7 @@ const CONNECTED = "state NOT IN ('offline', 'ended')";
 /** Those that are connected by name, and then the others that were seen after `since`, the last seen first. */
 export function allSessions(journal: Journal, since = 0): LiveSession[] {
   const sql = `${SESSIONS}
-    WHERE state IN ('idle', 'busy', 'waiting', 'failed') OR state IN ('offline', 'ended') AND seen >= ?
+    WHERE state IN ('idle', 'busy', 'waiting', 'failed', 'held') OR state IN ('offline', 'ended') AND seen >= ?
     ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen), rowid DESC`;
   return journal.all(sql, since);
 }

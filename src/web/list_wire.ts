@@ -41,7 +41,7 @@ export interface ListedSession {
   readonly title: string;
   readonly dir: string;
   readonly thread: string;
-  readonly state: "idle" | "busy" | "waiting" | "failed" | "offline" | "ended";
+  readonly state: "idle" | "busy" | "waiting" | "failed" | "held" | "offline" | "ended";
   readonly time: number;
   /** A later conversation has its name. */
   readonly isEarlier: boolean;

@@ -115,7 +115,7 @@ export interface SessionState {
   readonly program: string;
   readonly folder: string;
   readonly thread: string;
-  readonly state: "idle" | "busy" | "waiting" | "failed" | "offline" | "ended";
+  readonly state: "idle" | "busy" | "waiting" | "failed" | "held" | "offline" | "ended";
   /** The starts of the prompts that it has taken and not yet read. */
   readonly unread: readonly string[];
   /** The session that has its name now, as after /new, and the one that had it before. */

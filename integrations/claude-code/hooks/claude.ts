@@ -18,6 +18,11 @@ export interface Row {
   readonly message: { readonly name?: string; readonly content: readonly Block[] };
 }
 
+/** Whether the person wrote it, in the terminal or in one of Claude Code's own apps. */
+export function isFromPerson({ kind }: Row["origin"]): boolean {
+  return kind === "composer" || kind === "bridge";
+}
+
 export interface TurnEnd {
   readonly agentId?: string;
   readonly answer: string;
@@ -82,13 +87,14 @@ interface Events {
   "session.start": { cwd: string; isInteractive: boolean };
   "session.end": { reason: string };
   "session.state": { status: "idle" | "busy" | "waiting"; waitingFor?: string };
+  "session.stop": object;
   "session.append": Row;
   "classic.SessionStart": { session_id: string };
   "classic.Elicitation": { message: string };
   "classic.PermissionRequest": PermissionRequest;
   "prompt.submit": { text: string; origin: Row["origin"] };
   "prompt.edit": object;
-  "command.run": { args: string; origin: Row["origin"] };
+  "command.run": { command: string; args: string; origin: Row["origin"] };
   "turn.start": { text: string; turnId: string; agentId?: string };
   "turn.complete": TurnEnd;
   "tool.check": { tool: string; input: unknown; tool_use_id?: string };

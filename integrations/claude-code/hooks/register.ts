@@ -1,14 +1,14 @@
 // hail's mod for Claude Code. No hook waits for the daemon, and none changes what it passes on.
 
 import { answerFromOutside } from "./answering.ts";
-import type { Calls, On } from "./claude.ts";
+import { type Calls, isFromPerson, type On } from "./claude.ts";
 import { runVerb, VERBS } from "./command.ts";
+import { textOf } from "./conversation.ts";
 import { Dialogs } from "./dialogs.ts";
 import { Session } from "./session.ts";
 
 /** How long an exit may wait for the last words to be sent. */
 const LAST_WORDS_MS = 200;
-const PERSONS_ORIGINS = ["composer", "bridge"];
 /** As `hail install` names it, or as a plugin's. */
 const HAIL_SERVER = /(?:^|:)hail$/;
 /** `ui.log` takes one line, and cuts a long one. */
@@ -78,17 +78,30 @@ export function register(on: On): void {
     return next(e);
   });
 
-  on("command.run", { command: "hail" }, async (_$, e, next) => {
+  on("session.stop", (_$, e, next) => {
+    session?.setHeld(true);
+    return next(e);
+  });
+
+  on("command.run", async (_$, e, next) => {
+    if (isFromPerson(e.origin)) session?.setHeld(false);
     const verb = e.args.trim();
-    if (!VERBS.includes(verb)) return next(e);
-    const text = session && PERSONS_ORIGINS.includes(e.origin.kind)
+    if (e.command !== "hail" || !VERBS.includes(verb)) return next(e);
+    const text = session && isFromPerson(e.origin)
       ? await runVerb(verb, session)
       : "That is only for the person, in a Claude Code that they started in a terminal.";
     return { text, isTextDisplayOnly: true };
   });
 
   on("prompt.submit", (_$, e, next) => {
+    if (isFromPerson(e.origin)) session?.setHeld(false);
     if (e.origin.kind === "composer") session?.turns.typed(e.text);
+    return next(e);
+  });
+
+  // A line that starts with `!` is input too, and has no event of its own.
+  on("session.append", { door: "command" }, (_$, e, next) => {
+    if (textOf(e.message.content).startsWith("<bash-input>")) session?.setHeld(false);
     return next(e);
   });
 

@@ -4,6 +4,7 @@ import { Dialogs } from "./dialogs.ts";
 import { Connection } from "./link.ts";
 import { Turns, type Verdict } from "./turns.ts";
 
+const HELD_LINE = "No prompt from outside is taken until you send something here. /hail status will do.";
 const PLACE_LIMIT_MS = 5000;
 /** Prints the program's process id and start, and its tmux session and window. A mod has no call for its process. */
 const PLACE_SCRIPT = `echo $PPID
@@ -25,7 +26,7 @@ export class Session {
   choice?: Choice;
   verdicts: Verdict[] = [];
   readonly connection: Connection = new Connection(this);
-  readonly dialogs: Dialogs = new Dialogs(() => (this.#showHeldBack(), this.changed()));
+  readonly dialogs: Dialogs = new Dialogs(() => this.changed());
   readonly turns: Turns;
   readonly #listeners = new Set<() => void>();
   #isWaiting = false;
@@ -45,6 +46,7 @@ export class Session {
   get status(): string {
     if (this.#isWaiting) return "waiting";
     if (this.turns.isRunning) return "busy";
+    if (this.turns.isHeld) return "held";
     return this.turns.hasFailed ? "failed" : "idle";
   }
 
@@ -53,6 +55,7 @@ export class Session {
   }
 
   changed(): void {
+    this.#showStatusLine();
     this.connection.notify();
     for (const listener of this.#listeners) listener();
   }
@@ -66,11 +69,17 @@ export class Session {
     await Promise.race([met, end]).finally(() => this.#listeners.delete(check));
   }
 
-  #showHeldBack(): void {
+  #showStatusLine(): void {
     const [dialog] = this.dialogs.heldBack;
-    const line = dialog &&
-      `A subagent asks to use ${dialog.request.tool_name}. Press space to answer here, or answer through hail.`;
+    const line = dialog
+      ? `A subagent asks to use ${dialog.request.tool_name}. Press space to answer here, or answer through hail.`
+      : (this.isShared && this.turns.isHeld ? HELD_LINE : undefined);
     if (line !== this.#statusLine) this.calls.showStatus(this.#statusLine = line);
+  }
+
+  setHeld(isHeld: boolean): void {
+    this.turns.isHeld = isHeld;
+    this.changed();
   }
 
   setState(state: string, waitingFor?: string): void {

@@ -4,7 +4,10 @@ import { type Conversation, type Said, textOf } from "./conversation.ts";
 const MOST_WAITING = 100;
 /** Claude Code says nothing of a prompt until it runs, unless it refuses it outright. */
 const REFUSAL_MS = 250;
+const LIKELY_REFUSAL_MS = 3000;
 const STOPPED = "the turn before it was stopped";
+/** In Claude Code's reason for a refusal while `isHeld`. */
+const HELD = /session was stopped/;
 
 export interface PromptOrder {
   readonly id: string;
@@ -18,12 +21,17 @@ export interface PromptOrder {
 /** What became of a prompt. One that was taken may still be refused later. */
 export interface Verdict {
   readonly id: string;
-  readonly refusal?: { readonly isBusy: boolean; readonly reason: string };
+  readonly refusal?: { readonly isBusy: boolean; readonly isHeld?: boolean; readonly reason: string };
 }
 
 /** The main loop's turns, and the prompts on their way into one. */
 export class Turns {
   hasFailed = false;
+  /**
+   * After Esc, Claude Code refuses every mod's prompt until the person sends input, so that nothing undoes their stop.
+   * A prompt is handed over all the same, since only Claude Code's answer is sure.
+   */
+  isHeld = false;
   #running?: string;
   #stopping?: { readonly commands: string[]; readonly onEnd: () => void };
   /** Prompts as they were written. Their rows have Claude Code's own words around them. */
@@ -60,8 +68,8 @@ export class Turns {
     if (ifBusy === "refuse" && (hasTurnAhead || this.#waiting.some(({ request }) => request))) {
       return this.#refuse(id, "it is in the middle of a turn", true);
     }
-    // Claude Code refuses a command outright, which its sender should hear at once.
-    if (ifBusy === "queue" && hasTurnAhead && !text.startsWith("/")) {
+    // Claude Code refuses these outright, which their sender should hear at once.
+    if (ifBusy === "queue" && hasTurnAhead && !text.startsWith("/") && !this.isHeld) {
       this.#queued.push(order);
       return this.onVerdict({ id });
     }
@@ -80,18 +88,22 @@ export class Turns {
   /** Gives Claude Code the prompt. False if it refuses. */
   async #hand({ id, text, ifBusy, isPersons }: PromptOrder): Promise<boolean> {
     const said = { text, request: id };
+    const wasHeld = this.isHeld;
     this.#waiting.push(said);
-    const timer = setTimeout(() => this.onVerdict({ id }), REFUSAL_MS);
+    const timer = setTimeout(() => this.onVerdict({ id }), wasHeld ? LIKELY_REFUSAL_MS : REFUSAL_MS);
     const wait = !(this.isRunning && ifBusy === "steer");
     const { drop } = await this.calls.submit({ text, wait, ...isPersons && { asUser: true } })
       .catch((error) => ({ drop: String(error?.message ?? error) }));
     clearTimeout(timer);
     if (drop === undefined) {
+      if (wasHeld) this.isHeld = false;
       this.onVerdict({ id });
       return true;
     }
     this.#waiting = this.#waiting.filter((other) => other !== said);
-    this.#refuse(id, drop);
+    const isHeld = HELD.test(drop);
+    this.isHeld ||= isHeld;
+    this.onVerdict({ id, refusal: { isBusy: false, isHeld, reason: drop } });
     return false;
   }
 

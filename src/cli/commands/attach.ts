@@ -2,7 +2,7 @@ import { orAfter, until, Wakeup } from "../../base/async.ts";
 import { clip } from "../../base/text/characters.ts";
 import { indented } from "../../base/text/quoting.ts";
 import { choicesToList } from "../../decisions/request.ts";
-import { decisionsOf, whereToAnswer } from "../../live/needs.ts";
+import { decisionsOf, heldWords, whereToAnswer } from "../../live/needs.ts";
 import { pickSession } from "../../live/pick_session.ts";
 import { findSession, isConnected, listSessions } from "../../live/sessions.ts";
 import { LiveDraft } from "../../live/transcript.ts";
@@ -34,6 +34,11 @@ function questionRemark({ id, request }: Question): string {
   }\n  Answer in its terminal, or run: hail human answer ${id}`;
 }
 
+function outOfReachWords({ name, state }: LiveSession): string {
+  if (state === "held") return heldWords(name);
+  return state === "offline" ? `${name} is offline. This goes on if it comes back.` : "";
+}
+
 /** Says once each thing that holds the session up. */
 class HoldUps {
   readonly #told = new Set<string>();
@@ -48,10 +53,7 @@ class HoldUps {
       this.#told.add(question.id);
     }
     const isUnexplained = session.state === "waiting" && decisions.length === 0;
-    const offline = session.state === "offline"
-      ? `${session.name} is offline. This goes on if it comes back.`
-      : "";
-    const words = isUnexplained ? whereToAnswer(this.journal, session) : offline;
+    const words = isUnexplained ? whereToAnswer(this.journal, session) : outOfReachWords(session);
     if (words !== this.#last?.words) this.#last = { words, since: performance.now(), isTold: !words };
     if (this.#last.isTold || performance.now() - this.#last.since < SETTLING_MS) return;
     this.#last.isTold = true;

@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.ts";
 import { duration, utcTime } from "../../base/text/times.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
 import { isDaemonRunning } from "../../store/process_locks.ts";
-import { decisionsOf, needyFirst, STATE_WORDS, whereToAnswer } from "../../live/needs.ts";
+import { decisionsOf, heldWords, needyFirst, STATE_WORDS, whereToAnswer } from "../../live/needs.ts";
 import { pickSession } from "../../live/pick_session.ts";
 import { shortSessionId } from "../../store/session_list.ts";
 import { isConnected, listSessions } from "../../live/sessions.ts";
@@ -105,6 +105,7 @@ export const sessionsCommand = defineCommand({
         first ? `${session.name} needs you: hail human answer ${first.id}` : whereToAnswer(journal, session),
       );
     }
+    for (const { name, state } of sessions) if (state === "held") terminal.remark(heldWords(name));
     const missing = whatIsMissing(journal, sessions.length === 0);
     const earlier = sessions.length === 0 && known.length > 0 ? " For earlier ones: hail sessions --all" : "";
     if (missing) terminal.remark(missing + earlier);

@@ -2,7 +2,7 @@
 
 import { Steps } from "../../base/steps.ts";
 import { shareSession, steerSession, stopSession } from "../../live/controls.ts";
-import { decisionsOf } from "../../live/needs.ts";
+import { decisionsOf, heldWords } from "../../live/needs.ts";
 import { isConnected, isInTurn, listSessions } from "../../live/sessions.ts";
 import { entryOf, LiveDraft } from "../../live/transcript.ts";
 import { EventFollower, seqsAfter, type StoredEvent } from "../../store/events.ts";
@@ -34,6 +34,7 @@ function eventBlock(event: StoredEvent, { name, dir }: LiveSession, now: number)
 function present({ journal }: ScreenContext, session: LiveSession, draft: string): Paragraph[] {
   const { name, state } = session;
   if (state === "busy") return arriving(name, "working", draft);
+  if (state === "held") return remark(heldWords(name));
   if (state !== "waiting") return remark(`(${state})`);
   const how = decisionsOf(journal, session).length > 0 ? "Press w." : "Answer in its terminal, or press w.";
   return [heading(`? This waits for you. ${how}`, { color: "yellow" })];

@@ -36,7 +36,7 @@ function sortedRows() {
   /** @param {keyof WorkSections} name */
   const work = (name) => [...(known.work ?? NO_WORK)[name], ...known.hosts.work[name]].map(workRow);
   const ended = [
-    ...take(({ tone, isUnread }) => tone === "failed" || (tone === "idle" && !!isUnread)),
+    ...take(({ tone, isUnread }) => tone === "failed" || tone === "held" || (tone === "idle" && !!isUnread)),
     ...work("ended"),
   ]
     .sort(newestFirst);

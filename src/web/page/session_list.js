@@ -11,6 +11,7 @@ const BADGES = {
   idle: "Ready",
   busy: "Working",
   failed: "Failed",
+  held: "Held",
   offline: "Offline",
   ended: "Ended",
   asking: "Needs you",

@@ -17,6 +17,7 @@ const WORDS = {
   busy: ["Working", "Working…"],
   waiting: ["Needs you", "It waits for an answer in its terminal."],
   failed: ["Failed", "Its last turn failed."],
+  held: ["Held", "It was stopped in its terminal, and takes no prompt until you send something there."],
   offline: ["Offline", "This session is offline. It catches up when it is back."],
   ended: ["Ended", "This session has ended."],
 };
@@ -77,7 +78,7 @@ export function sessionScreen(session, found) {
     if (!now) return;
     const { state, program, folder } = now;
     const isWorking = state === "busy" || state === "waiting";
-    const canSend = isWorking || state === "idle" || state === "failed";
+    const canSend = isWorking || state === "idle" || state === "failed" || state === "held";
     box.draw({ canSend, canQueue: true, isWorking, hint: "Write a prompt", settings: [program], folder });
     box.entry.hidden = now.heir !== undefined;
   }

@@ -203,6 +203,27 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     assert.ok(!machine.has("escaped"));
   });
 
+  await step("after Esc in a turn it is held, which is said beforehand, until any input", async () => {
+    const [slow, later] = [model.heldCue("interrupted"), model.cue("later")];
+    await terminal.enter(slow.prompt);
+    await terminal.shows(new RegExp(slow.start));
+    await terminal.press("Escape");
+    await terminal.shows(/No prompt from outside is taken/);
+    slow.finish();
+    await listed({ state: "held" });
+    const advice = /was stopped in its terminal.*such as \/hail status/;
+    assert.match((await machine.hail(["sessions"])).stderr, advice);
+    for (const command of [[live], ["steer", live], ["steer", live, "--queue"]]) {
+      const { code, stderr } = await machine.hail([...command, later.prompt]);
+      assert.equal(code, 75, stderr);
+      assert.match(stderr, advice);
+    }
+    assert.equal(later.requests.length, 0);
+    await terminal.enter("/hail status");
+    await Promise.all([listed({ state: "idle" }), hides(/No prompt from outside/)]);
+    assert.equal(await machine.ok([live, later.prompt]), later.reply);
+  });
+
   await step("a compaction and a reload of the mod repeat nothing", async () => {
     const { id } = await listed();
     const before = await converse(model.cue("before"));

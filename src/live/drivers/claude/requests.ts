@@ -7,7 +7,7 @@ const count = z.int().check(z.nonnegative());
 const listOf = <Item extends z.ZodMiniType>(item: Item) => z.array(item).check(z.maxLength(2000));
 /** A tool's input is the model's to choose. As text, none can get the whole report refused. */
 const json = z.string();
-const status = z.enum(["idle", "busy", "waiting", "failed"]);
+const status = z.enum(["idle", "busy", "waiting", "failed", "held"]);
 const share = z.optional(z.boolean());
 
 const ENTRY = z.discriminatedUnion("type", [
@@ -51,7 +51,9 @@ export const REPORT = z.extend(LINKED, {
   share,
   verdicts: listOf(z.object({
     id: word,
-    refusal: z.optional(z.object({ isBusy: z.boolean(), reason: z.string() })),
+    refusal: z.optional(
+      z.object({ isBusy: z.boolean(), isHeld: z.optional(z.boolean()), reason: z.string() }),
+    ),
   })),
   said: z.optional(z.object({
     entries: listOf(ENTRY),
