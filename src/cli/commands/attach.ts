@@ -74,7 +74,7 @@ async function follow(
   signal: AbortSignal,
 ): Promise<LiveSession | undefined> {
   const { journal } = events;
-  const remark = (words: string): void => (view.endText(), terminal.remark(words));
+  const remark = (words: string): void => (view.pauseText(), terminal.remark(words));
   const wakeup = new Wakeup();
   const draft = new LiveDraft(environment, session.id, wakeup.ring);
   const holdUps = new HoldUps(journal, remark);

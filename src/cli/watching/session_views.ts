@@ -13,6 +13,8 @@ export interface SessionView {
   showEvent(event: StoredEvent): void;
   /** All of the message that is streaming. */
   showDraft(text: string): void;
+  /** Makes way for a remark on stderr. The message that is streaming goes on after it. */
+  pauseText(): void;
   /** Leaves the cursor at the start of a line. */
   endText(): void;
 }
@@ -21,6 +23,7 @@ export interface SessionView {
 interface TranscriptWriter {
   /** `isStart` is false for the rest of a message that `endText` has not ended. */
   say(piece: string, isStart: boolean): void;
+  pauseText(): void;
   endText(): void;
   prompt(text: string): void;
   step(step: ToolStep): void;
@@ -39,6 +42,7 @@ function screenWriter(view: WorkView): TranscriptWriter {
       view.say(isStart && isAfterText ? `\n\n${piece}` : piece);
       isAfterText = true;
     },
+    pauseText: () => view.endText(),
     endText: () => view.endText(),
     prompt: (text) => note(() => view.showNote(`\n» ${indented(text)}`, BOLD)),
     step: (step) => note(() => view.showStep(step)),
@@ -53,6 +57,7 @@ function screenWriter(view: WorkView): TranscriptWriter {
 function pipeWriter(terminal: Terminal): TranscriptWriter {
   return {
     say: (piece, isStart) => terminal.stream(`${isStart ? "assistant: " : ""}${indented(piece)}`),
+    pauseText() {},
     endText: () => terminal.endLine(),
     prompt: (text) => terminal.print(`user: ${indented(text)}`),
     step: (step) => terminal.print(signedStep(step)),
@@ -82,6 +87,10 @@ class TextView implements SessionView {
     }
     this.writer.say(text.slice(this.#draft.length), !this.#isMidText);
     [this.#draft, this.#isMidText] = [text, true];
+  }
+
+  pauseText(): void {
+    this.writer.pauseText();
   }
 
   endText(): void {
@@ -117,6 +126,7 @@ function jsonView(terminal: Terminal): SessionView {
       terminal.printJson({ seq, date: utcTime(ts), role, text, ending });
     },
     showDraft() {},
+    pauseText() {},
     endText() {},
   };
 }

@@ -145,6 +145,21 @@ Deno.test(
   },
 );
 
+Deno.test("attach shows a reply as one entry, though the daemon was away in the middle of it", async () => {
+  await using machine = new Machine();
+  const session = await startSession(machine);
+  const { soFar } = machine.start(["attach", "shop/fix"]);
+  session.begin("Explain");
+  session.stream("It begins");
+  await until("attach prints the start", () => soFar.stdout.includes("It begins"));
+  await machine.ok(["daemon", "stop"]);
+  await until("attach says so", () => soFar.stderr.includes("is offline"));
+  await session.connect();
+  session.finish("It begins, and\nends.");
+  await until("attach prints the rest", () => soFar.stdout.endsWith("ends.\n"));
+  assert.equal(soFar.stdout, "user: Explain\nassistant: It begins, and\n    ends.\n");
+});
+
 Deno.test("sessions waits for a program that is on its way back to a new daemon", async () => {
   await using machine = new Machine();
   const session = await startSession(machine, "shop/fix", { pid: Deno.pid });
