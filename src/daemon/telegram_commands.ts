@@ -8,7 +8,7 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { journalMemory } from "../decisions/answer_handler.ts";
 import type { LiveHub } from "../live/hub.ts";
-import { takenWords } from "../live/needs.ts";
+import { nothingToStop, takenWords } from "../live/needs.ts";
 import { isInTurn, listSessions } from "../live/sessions.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/update_handler.ts";
@@ -108,7 +108,7 @@ export class TelegramCommands implements CommandHandler {
     if (this.hub.journal.clock.now() - sentAt > OLDEST_PROMPT_SECONDS) return TOO_OLD;
     if (command === "stop") {
       this.hub.stop(id);
-      return isInTurn(session) ? `Stopping ${name}.` : `${name} is not working on anything.`;
+      return isInTurn(session) ? `Stopping ${name}.` : nothingToStop(this.hub.journal, session);
     }
     if (command && (command !== "queue" || !text)) return SESSION_HELP;
     const prompt = { message: text, device: "telegram", ifBusy: command ? "queue" : "steer" } as const;

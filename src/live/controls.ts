@@ -9,7 +9,7 @@ import { callerOf, checkIsPerson } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
-import { takenWords } from "./needs.ts";
+import { nothingToStop, takenWords } from "./needs.ts";
 import { RemoteHub } from "./remote_hub.ts";
 import { findSession, isInTurn } from "./sessions.ts";
 import { submitTypedPrompt } from "./typed_prompt.ts";
@@ -59,7 +59,7 @@ export async function stopSession(
   await new RemoteHub(services.runner, signal).stop(id);
   const isWorking = (): boolean => isInTurn(readSession(journal, id) ?? { state: "ended" });
   if (session.state !== "offline" && !isInTurn(session) && !isWorking()) {
-    return `${name} is not working on anything.`;
+    return nothingToStop(journal, session);
   }
   // A queued prompt may begin the next turn at once.
   const isOver = await events.follow(

@@ -40,6 +40,9 @@ export interface FoundSession {
  */
 export type SessionStatus = "idle" | "busy" | "waiting" | "failed" | "held";
 
+/** That of work which may outlast a turn, such as a background subagent's. It keeps no prompt from being taken. */
+export type BackgroundStatus = "busy" | "waiting";
+
 export interface SessionPrompt {
   /** Comes back as `request` in the prompt's event. A driver delivers each id at most once. */
   readonly id: string;
@@ -106,7 +109,7 @@ export interface SessionReports {
   readonly isShared: boolean;
   /** Up to here, the transcript has no gap. */
   readonly cursor: number;
-  status(status: SessionStatus): void;
+  status(status: SessionStatus, background?: BackgroundStatus): void;
   title(title: string): void;
   /** The person's `/hail connect` or `/hail disconnect`. */
   choose(isShared: boolean): void;

@@ -7,7 +7,7 @@ import { appendEvent } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type LiveSession, saveSession } from "../store/live_sessions.ts";
 import { Dialogs } from "./dialogs.ts";
-import type { SessionDriver, SessionReports, SessionStatus } from "./driver.ts";
+import type { BackgroundStatus, SessionDriver, SessionReports, SessionStatus } from "./driver.ts";
 import { SessionMirror } from "./mirror.ts";
 import { Prompts } from "./prompts.ts";
 import { firstTitle, sessionTitle, transcribed } from "./transcript.ts";
@@ -39,6 +39,9 @@ export class Link implements SessionReports {
   #status: SessionStatus;
   /** The last time at which its program is known to have been between turns, in Unix seconds. */
   #restedAt: number;
+  #background?: BackgroundStatus;
+  /** The last time at which it is known to have had no background work either. */
+  #quietAt: number;
   #openDialogs = 0;
   #questions?: readonly string[];
   #hasBegun = false;
@@ -60,6 +63,7 @@ export class Link implements SessionReports {
     this.journal = host.journal;
     this.#status = status;
     this.#restedAt = this.isWorking ? restedAt : session.seen;
+    this.#quietAt = restedAt;
     this.#dialogs = new Dialogs(session, host.services);
     this.#mirror = new SessionMirror(host.journal, session);
   }
@@ -80,6 +84,11 @@ export class Link implements SessionReports {
     return this.#status === "busy" || this.#status === "waiting";
   }
 
+  /** Whether a turn runs, or work that has outlasted one. */
+  get isActive(): boolean {
+    return this.isWorking || this.#background !== undefined;
+  }
+
   get isCatchingUp(): boolean {
     return performance.now() < this.#catchUpEnds;
   }
@@ -92,6 +101,11 @@ export class Link implements SessionReports {
   /** Whether a wait that began at `time` can be the running turn's. */
   isOfThisTurn(time: number): boolean {
     return this.isWorking && time >= this.#restedAt;
+  }
+
+  /** Whether a wait that began at `time` is not the running turn's, and can be that of work in the background. */
+  isOfBackground(time: number): boolean {
+    return this.#background !== undefined && time >= this.#quietAt && !this.isOfThisTurn(time);
   }
 
   get exactDraft(): string {
@@ -123,9 +137,12 @@ export class Link implements SessionReports {
   #showState(): void {
     this.#guarded(() => {
       const questions = this.#questions;
-      const state = this.#openDialogs > 0 || questions ? "waiting" : this.#status;
-      const isSame = state === this.session.state && questions?.join() === this.session.questions?.join();
-      if (!isSame) this.#save({ state, questions });
+      const needsPerson = this.#openDialogs > 0 || questions !== undefined || this.#background === "waiting";
+      const state = needsPerson ? "waiting" : this.#status;
+      const isBetweenTurns = needsPerson && !this.isWorking;
+      const isSame = state === this.session.state && isBetweenTurns === !!this.session.isBetweenTurns &&
+        questions?.join() === this.session.questions?.join();
+      if (!isSame) this.#save({ state, isBetweenTurns, questions });
     });
   }
 
@@ -174,13 +191,17 @@ export class Link implements SessionReports {
     this.#guarded(() => this.setShared(isShared, { choice, choiceInside: choice }));
   }
 
-  status(status: SessionStatus): void {
-    const wasWorking = this.isWorking;
+  status(status: SessionStatus, background?: BackgroundStatus): void {
+    const { isWorking: wasWorking, isActive: wasActive } = this;
     this.#status = status;
+    this.#background = background;
     if (!this.isWorking) {
       if (wasWorking) this.#restedAt = this.journal.clock.now();
-      this.#questions = undefined;
       this.#setDraft("");
+    }
+    if (!this.isActive) {
+      this.#quietAt = wasActive ? this.journal.clock.now() : Math.max(this.#quietAt, this.#restedAt);
+      this.#questions = undefined;
     }
     this.#showState();
   }

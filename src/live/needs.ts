@@ -36,6 +36,13 @@ export function whereToAnswer(journal: Journal, { name, isShared, questions }: L
     (isShared ? "see: hail human pending" : `share it to answer here: hail sessions share ${name}`);
 }
 
+/** The answer to a stop that has found no turn. */
+export function nothingToStop(journal: Journal, session: LiveSession): string {
+  return session.state === "waiting"
+    ? `No turn runs, so nothing was stopped. ${whereToAnswer(journal, session)}`
+    : `${session.name} is not working on anything.`;
+}
+
 /** Why a session is `held`, and what ends that. */
 export function heldWords(name: string): string {
   return `${name} was stopped in its terminal, and takes no prompt from outside until the person sends ` +

@@ -45,7 +45,8 @@ export class SessionWaits {
     const pids = parents.length > 0 ? this.#lineageOf(holder).pids : [];
     for (const [i, child] of pids.slice(0, -1).entries()) {
       const parent = parents.find(({ session }) => session.pid === pids[i + 1]);
-      if (parent) return this.#isOfTurn(parent, waiter, child) ? parent : undefined;
+      if (!parent) continue;
+      return parent.isOfBackground(since) || this.#isOfTurn(parent, waiter, child) ? parent : undefined;
     }
     const link = links.find(({ driver }) =>
       conversation !== undefined && driver.hasConversation?.(conversation)
@@ -53,10 +54,10 @@ export class SessionWaits {
     return link?.isOfThisTurn(since) ? link : undefined;
   }
 
-  /** The waits of each session's running turn, oldest first. */
+  /** The waits of each session's running turn and of its background work, oldest first. */
   find(): Map<Link | undefined, DecisionWait[]> {
-    const isAnyWorking = this.links.values().some(({ isWorking }) => isWorking);
-    const waits = (isAnyWorking ? decisionWaits(this.journal) : [])
+    const isAnyActive = this.links.values().some(({ isActive }) => isActive);
+    const waits = (isAnyActive ? decisionWaits(this.journal) : [])
       .filter(({ waiter }) => this.journal.locks.isAlive(waiter.holder));
     const holders = new Set(waits.map(({ waiter }) => waiter.holder));
     this.#lineages = new Map(this.#lineages.entries().filter(([holder]) => holders.has(holder)));
@@ -73,7 +74,8 @@ export class SessionWaits {
    * cancel, and would go on to ask the phone.
    */
   rejectApprovals(link: Link): void {
-    for (const { decision: id, isInTask } of this.find().get(link) ?? []) {
+    for (const { decision: id, waiter, isInTask } of this.find().get(link) ?? []) {
+      if (link.isOfBackground(waiter.since)) continue;
       const decision = readDecision(this.journal, id);
       if (decision?.kind !== "approval" || isInTask || !hasHolder(this.journal, decision)) continue;
       rejectApproval(this.journal, id, HAIL_ITSELF);

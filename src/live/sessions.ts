@@ -15,8 +15,8 @@ export { isConnected, listSessions };
 const SHORTEST_ID = 6;
 
 /** Whether it is in the middle of a turn. */
-export function isInTurn({ state }: Pick<LiveSession, "state">): boolean {
-  return state === "busy" || state === "waiting";
+export function isInTurn({ state, isBetweenTurns }: Pick<LiveSession, "state" | "isBetweenTurns">): boolean {
+  return state === "busy" || (state === "waiting" && !isBetweenTurns);
 }
 
 export function canBeAsked(session: LiveSession): boolean {

@@ -110,4 +110,8 @@ export const FORMAT_10: readonly Step[] = [
   CREATE INDEX events_for_calls ON events (for_call) WHERE for_call IS NOT NULL;
   `,
   },
+  {
+    name: "live sessions that wait between turns",
+    sql: "ALTER TABLE live_sessions ADD COLUMN is_between_turns INTEGER NOT NULL DEFAULT 0;",
+  },
 ];

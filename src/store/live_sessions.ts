@@ -15,6 +15,8 @@ export interface LiveSession {
    * outside. An `offline` session may come back.
    */
   readonly state: "idle" | "busy" | "waiting" | "failed" | "held" | "offline" | "ended";
+  /** True if it is `waiting` while no turn runs, as for a background subagent. */
+  readonly isBetweenTurns?: boolean;
   readonly isShared: boolean;
   /** Masked. Empty while the session is not shared. */
   readonly title: string;
@@ -37,7 +39,7 @@ export interface LiveSession {
 
 const SESSIONS = `SELECT id, name, program, dir, thread, state, is_shared AS isShared, title,
   coalesce(started, seen) AS started, seen, instance, pid, choice, choice_inside AS choiceInside, cursor,
-  questions AS questionsJson FROM live_sessions`;
+  questions AS questionsJson, is_between_turns AS isBetweenTurns FROM live_sessions`;
 const CONNECTED = "state NOT IN ('offline', 'ended')";
 
 /** Those that are connected by name, and then the others that were seen after `since`, the last seen first. */
@@ -65,9 +67,9 @@ export function offlineSessions(journal: Journal): LiveSession[] {
 export function saveSession(journal: Journal, session: LiveSession): void {
   // Not a REPLACE, which would delete the session's events with its old row.
   const columns = `name, program, dir, thread, state, is_shared, title, started, seen, instance, pid, choice,
-    choice_inside, cursor, questions`;
+    choice_inside, cursor, questions, is_between_turns`;
   const values = `:name, :program, :dir, :thread, :state, :isShared, :title, :started, :seen, :instance, :pid,
-    :choice, :choiceInside, :cursor, :questions`;
+    :choice, :choiceInside, :cursor, :questions, coalesce(:isBetweenTurns, 0)`;
   const sql = `INSERT INTO live_sessions (id, ${columns}) VALUES (:id, ${values})
     ON CONFLICT DO UPDATE SET (${columns}) = (${values})`;
   journal.run(sql, { ...session });

@@ -123,12 +123,12 @@ class Link {
         continue;
       }
       this.#isDirty = false;
-      const { choice, status } = session;
+      const { choice, status, background } = session;
       const verdicts = [...session.verdicts];
       const said = this.sharing?.isShared && choice?.isShared !== false ? this.#takeSaid() : undefined;
       const isLast = conversation.hasEnded && said?.isAll !== false;
       const hasExited = isLast && session.hasExited;
-      await this.#post("report", { status, share: choice?.isShared, verdicts, said, hasExited });
+      await this.#post("report", { status, background, share: choice?.isShared, verdicts, said, hasExited });
       session.confirm(choice, verdicts);
       if (isLast) return;
       await new Promise((resolve) => setTimeout(resolve, REPORT_GAP_MS));

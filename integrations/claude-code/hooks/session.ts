@@ -29,7 +29,8 @@ export class Session {
   readonly dialogs: Dialogs = new Dialogs(() => this.changed());
   readonly turns: Turns;
   readonly #listeners = new Set<() => void>();
-  #isWaiting = false;
+  /** Claude Code's own, which covers its background subagents. */
+  #state: { readonly status: string; readonly waitingFor?: string } = { status: "idle" };
   #statusLine?: string;
   #place?: object;
 
@@ -42,10 +43,21 @@ export class Session {
     });
   }
 
-  /** Claude Code's own `busy` outlasts a turn, which would refuse the next ask and never end for a stop. */
+  /** Whether a dialog or a form is on the screen. A menu that the person has opened, such as /config, is neither. */
+  get showsDialog(): boolean {
+    const { status, waitingFor } = this.#state;
+    return status === "waiting" && (waitingFor !== "dialog open" || this.dialogs.open.size > 0);
+  }
+
+  /** What goes on whether or not a turn runs. */
+  get background(): string | undefined {
+    if (this.showsDialog || this.dialogs.heldBack.length > 0) return "waiting";
+    return this.#state.status === "idle" ? undefined : "busy";
+  }
+
+  /** Claude Code's own state outlasts a turn, which would refuse the next ask and never end for a stop. */
   get status(): string {
-    if (this.#isWaiting) return "waiting";
-    if (this.turns.isRunning) return "busy";
+    if (this.turns.isRunning) return this.showsDialog ? "waiting" : "busy";
     if (this.turns.isHeld) return "held";
     return this.turns.hasFailed ? "failed" : "idle";
   }
@@ -82,19 +94,15 @@ export class Session {
     this.changed();
   }
 
-  setState(state: string, waitingFor?: string): void {
-    this.dialogs.setWaiting(state === "waiting");
-    // A menu that the person has opened, such as /config, asks nothing of them.
-    this.#isWaiting = state === "waiting" && (waitingFor !== "dialog open" || this.dialogs.open.size > 0);
+  setState(status: string, waitingFor?: string): void {
+    this.#state = { status, waitingFor };
+    this.dialogs.setWaiting(status === "waiting");
     this.changed();
   }
 
   endTurn(end: TurnEnd): void {
     for (const dialog of this.dialogs.heldBack) if (dialog.request.agent_id === end.agentId) dialog.close();
-    if (end.agentId === undefined) {
-      this.turns.end(end, this.conversation);
-      this.#isWaiting &&= this.dialogs.open.size > 0;
-    }
+    if (end.agentId === undefined) this.turns.end(end, this.conversation);
     this.changed();
   }
 

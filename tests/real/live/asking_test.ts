@@ -16,6 +16,7 @@ import { until } from "../../support/waiting.ts";
 const ASK = `${shellCommand([HAIL])} human ask -t Deploy -m Now`;
 const tool = (name: string, input: object) => REAL_AGENTS.claude.mcp("hail", name, input);
 const BY_TOOL = tool("hail_ask_human", { title: "Deploy" });
+const FORM = /Run exactly this/;
 const CONSULTATION = tool("hail_ask", { agent: "fake", message: "Shall we?" });
 
 /** After a failure, the later steps would only wait out their limits. */
@@ -65,10 +66,45 @@ Deno.test("of two Claude Codes, the one that asks needs you", needs("claude", "t
   setUpInteractiveClaude(machine, model.script);
   await machine.ok(["install", "claude-code"]);
   const open = (name: string) => openLiveClaude(machine, name, "--allowedTools=Bash");
-  const { terminal, asks } = await openPair(machine, model, open);
+  const { terminal, asks, reach } = await openPair(machine, model, open);
 
   await step(test, "through the tool", () => asks(BY_TOOL));
   await step(test, "through its shell", () => asks(claude.shell(ASK)));
+  const subagent = (call: Step): Step => ({
+    tool: "Agent",
+    input: { description: "errand", prompt: model.cue("errand", call).prompt, run_in_background: true },
+  });
+  await step(test, "through a background subagent, after its own turn", () => {
+    return asks(subagent(BY_TOOL), () => terminal.shows(/Waiting for 1 background agent/));
+  });
+
+  const live = "live:home/claude-2";
+  const approvals = () => machine.json(["approvals"]);
+  await step(test, "through its background subagents' forms, which outlast a later turn", async () => {
+    await machine.ok(["sessions", "share", "home/claude-2"]);
+    const errands = ["cache", "logs", "table"].map((what) =>
+      subagent(
+        tool("hail_ask", { agent: "fake", message: `Look.\nThink.\nDrop the ${what}.`, mode: "execute" }),
+      )
+    );
+    const cue = model.cue("delegate", ...errands);
+    await terminal.enter(cue.prompt);
+    await terminal.shows(FORM);
+    await until("all three ask", async () => (await approvals()).length === 3);
+    await until(
+      "its turn is over",
+      () => machine.query(`SELECT 1 FROM events WHERE text = '${cue.reply}'`)[0],
+    );
+    const later = model.cue("later");
+    assert.equal(await machine.ok([live, later.prompt]), later.reply);
+    await reach("busy,waiting");
+    assert.match(await machine.ok(["stop", live]), /^No turn runs.* needs you.*hail approve a-/);
+    assert.equal((await approvals()).length, 3);
+  });
+  await step(test, "until the last is answered", async () => {
+    for (const { id } of await approvals()) await machine.ok(["reject", id]);
+    await reach("busy,idle");
+  });
   await step(test, "through an agent that it consults, after /clear", async () => {
     await terminal.enter("/clear");
     await until("the screen is clear", async () => !(await terminal.text()).includes("Reply"));
@@ -102,7 +138,7 @@ Deno.test("of two Codexes, the one that asks needs you", needs("codex", "tmux"),
     await machine.ok(["sessions", "share", "home/codex"]);
     await machine.ok(["sessions", "share", "home/codex-2"]);
     await terminal.enter(model.cue("approval", tool("hail_ask", request)).prompt);
-    await terminal.shows(/Run exactly this/);
+    await terminal.shows(FORM);
     await machine.ok(["stop", "live:home/codex"]);
     assert.equal((await machine.json(["approvals"])).length, 1);
     await machine.ok(["stop", "live:home/codex-2"]);

@@ -48,6 +48,7 @@ export const LINKED = z.object({ link: word, round: count });
 
 export const REPORT = z.extend(LINKED, {
   status,
+  background: z.optional(z.enum(["busy", "waiting"])),
   share,
   verdicts: listOf(z.object({
     id: word,

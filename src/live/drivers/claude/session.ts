@@ -135,14 +135,14 @@ export class ClaudeSession implements SessionDriver {
     return this.isClosed ? [] : this.#orders.splice(0);
   }
 
-  take({ round, status, share, verdicts, said, hasExited }: ModReport): void {
+  take({ round, status, background, share, verdicts, said, hasExited }: ModReport): void {
     if (share !== undefined) this.#reports.choose(share);
     // An asker takes an idle session for one whose turn is over, so the status comes last.
-    if (status === "busy" || status === "waiting") this.#reports.status(status);
+    if (status === "busy" || status === "waiting") this.#reports.status(status, background);
     // What was sent before a change of sharing would leave a gap. The mod sends it again.
     if (said && round === this.#round) this.#takeSaid(said);
     for (const { id, refusal } of verdicts) this.#verdicts.settle(id, refusal);
-    this.#reports.status(status);
+    this.#reports.status(status, background);
     if (hasExited) this.#leave("ended");
   }
 
