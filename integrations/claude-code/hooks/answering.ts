@@ -4,7 +4,7 @@ import type { Dialog } from "./dialogs.ts";
 import type { Session } from "./session.ts";
 
 /** The hook's own. Claude Code gives a hook ten seconds, not counting the time in which it waits for such a call. */
-type Read = Engine["process"]["read"];
+export type Read = Engine["process"]["read"];
 
 const ignore = (): void => {};
 
@@ -26,7 +26,7 @@ async function askWhileAway(dialog: Dialog, calls: Calls, read: Read, over: Prom
 }
 
 /** Keeps the hook's time from running out. `cat` ends with its input, even if Claude Code is killed. */
-async function holdOpen({ process }: Calls, read: Read, over: Promise<unknown>): Promise<void> {
+export async function holdOpen({ process }: Calls, read: Read, over: Promise<unknown>): Promise<void> {
   const { token } = await process.open({ argv: ["cat"] });
   over.then(() => process.end({ token })).catch(ignore);
   await read({ token });

@@ -36,6 +36,11 @@ export interface PermissionRequest {
   readonly agent_id?: string;
 }
 
+export interface Elicitation {
+  readonly message: string;
+  readonly requested_schema?: object;
+}
+
 export interface Submission {
   readonly text: string;
   readonly asUser?: true;
@@ -90,7 +95,7 @@ interface Events {
   "session.stop": object;
   "session.append": Row;
   "classic.SessionStart": { session_id: string };
-  "classic.Elicitation": { message: string };
+  "classic.Elicitation": Elicitation;
   "classic.PermissionRequest": PermissionRequest;
   "prompt.submit": { text: string; origin: Row["origin"] };
   "prompt.edit": object;

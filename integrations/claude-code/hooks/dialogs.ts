@@ -2,7 +2,7 @@ import type { PermissionRequest } from "./claude.ts";
 
 const MOST_CALLS = 64;
 /** Between two dialogs, the session's state leaves `waiting` for a moment. */
-const GAP_MS = 500;
+export const GAP_MS = 500;
 
 export interface Dialog {
   readonly id: string;

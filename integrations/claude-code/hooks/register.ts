@@ -5,14 +5,13 @@ import { type Calls, isFromPerson, type On } from "./claude.ts";
 import { runVerb, VERBS } from "./command.ts";
 import { textOf } from "./conversation.ts";
 import { Dialogs } from "./dialogs.ts";
+import { FormQueue, requestLines } from "./forms.ts";
 import { Session } from "./session.ts";
 
 /** How long an exit may wait for the last words to be sent. */
 const LAST_WORDS_MS = 200;
 /** As `hail install` names it, or as a plugin's. */
 const HAIL_SERVER = /(?:^|:)hail$/;
-/** `ui.log` takes one line, and cuts a long one. */
-const LOGGED_PIECE = /.{1,1000}/gu;
 
 const ignore = (): void => {};
 
@@ -22,6 +21,7 @@ export function register(on: On): void {
   /** Unset also where it has no terminal. */
   let session: Session | undefined;
   let dialogs = new Dialogs(ignore);
+  let forms: FormQueue | undefined;
   let connected: Promise<void> | undefined;
 
   on("session.start", async ($, e, next) => {
@@ -166,9 +166,11 @@ export function register(on: On): void {
     return result;
   });
 
-  // A form shows only the start of its first three lines, and the person must see all that they approve.
-  on("classic.Elicitation", { mcp_server_name: HAIL_SERVER }, ($, e, next) => {
-    if (session) { for (const piece of e.message.match(LOGGED_PIECE) ?? []) $.ui.log(piece); }
+  on("classic.Elicitation", { mcp_server_name: HAIL_SERVER }, async ($, e, next) => {
+    if (!session) return next(e);
+    forms ??= new FormQueue(session);
+    await forms.awaitTurn((child) => $.process.read(child), next.signal);
+    if (!next.signal.aborted) { for (const line of requestLines(e)) $.ui.log(line); }
     return next(e);
   });
 

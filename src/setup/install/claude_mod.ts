@@ -3,6 +3,7 @@ import CLAUDE from "../../../integrations/claude-code/hooks/claude.ts" with { ty
 import COMMAND from "../../../integrations/claude-code/hooks/command.ts" with { type: "text" };
 import CONVERSATION from "../../../integrations/claude-code/hooks/conversation.ts" with { type: "text" };
 import DIALOGS from "../../../integrations/claude-code/hooks/dialogs.ts" with { type: "text" };
+import FORMS from "../../../integrations/claude-code/hooks/forms.ts" with { type: "text" };
 import HOOKS from "../../../integrations/claude-code/hooks/hooks.json" with { type: "text" };
 import LINK from "../../../integrations/claude-code/hooks/link.ts" with { type: "text" };
 import REGISTER from "../../../integrations/claude-code/hooks/register.ts" with { type: "text" };
@@ -25,6 +26,7 @@ const FILES = {
   "hooks/command.ts": COMMAND,
   "hooks/conversation.ts": CONVERSATION,
   "hooks/dialogs.ts": DIALOGS,
+  "hooks/forms.ts": FORMS,
   "hooks/link.ts": LINK,
   "hooks/register.ts": REGISTER,
   "hooks/session.ts": SESSION,

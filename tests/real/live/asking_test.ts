@@ -101,8 +101,22 @@ Deno.test("of two Claude Codes, the one that asks needs you", needs("claude", "t
     assert.match(await machine.ok(["stop", live]), /^No turn runs.* needs you.*hail approve a-/);
     assert.equal((await approvals()).length, 3);
   });
-  await step(test, "until the last is answered", async () => {
-    for (const { id } of await approvals()) await machine.ok(["reject", id]);
+  await step(test, "until the last is answered, each under its own request", async () => {
+    /** Waits for a form other than `last`, and checks what is printed nearest above it. */
+    async function openForm(last?: string) {
+      const screen = await terminal.shows(new RegExp(`${FORM.source}[^]*hail approvals (?!${last})a-`));
+      const [, id] = new RegExp(`${FORM.source}[^]*hail approvals (a-\\w+)`).exec(screen)!;
+      const [, printed, thread] = /^[^]*(a-\w+) Thread: (t-\w+)/.exec(screen) ?? [];
+      assert.equal(printed, id, screen);
+      assert.ok((await machine.ok(["approvals", id])).includes(thread), screen);
+      return id;
+    }
+    const first = await openForm();
+    const [unseen, second] = (await approvals()).map(({ id }) => id).filter((id) => id !== first);
+    for (const id of [unseen, first]) await machine.ok(["reject", id]);
+    assert.equal(await openForm(first), second);
+    assert.ok(!(await terminal.text()).includes(unseen));
+    await machine.ok(["reject", second]);
     await reach("busy,idle");
   });
   await step(test, "through an agent that it consults, after /clear", async () => {
