@@ -7,6 +7,9 @@ import { promisify } from "node:util";
 
 const START_LIMIT_MS = 20_000;
 
+/** Beside this file, once it is installed. It says how to run hail. */
+const COMMAND_FILE = new URL("hail.json", import.meta.url);
+
 const nothing = (): undefined => undefined;
 
 async function isPrivateFolder(path: string): Promise<boolean> {
@@ -20,7 +23,7 @@ async function isOwnSocket(path: string): Promise<boolean> {
   return !!socket?.isSocket() && socket.uid === process.getuid?.();
 }
 
-/** Where a daemon of this user may be listening now, best first. */
+/** Where a daemon of this user may be listening now, best first. Nowhere, for a program that has outlived `hail uninstall`. */
 export async function daemonSockets(): Promise<string[]> {
   const { HAIL_HOME, XDG_RUNTIME_DIR, TMPDIR } = process.env;
   const home = resolve((HAIL_HOME || "~/.hail").replace(/^~(?=\/|$)/, homedir));
@@ -28,13 +31,15 @@ export async function daemonSockets(): Promise<string[]> {
   const folder = join(XDG_RUNTIME_DIR || TMPDIR || tmpdir(), "hail");
   if (!HAIL_HOME && await isPrivateFolder(folder)) paths.push(join(folder, "daemon.sock"));
   const areOwn = await Promise.all(paths.map(isOwnSocket));
-  return paths.filter((_, i) => areOwn[i]);
+  return areOwn.includes(true) && await lstat(COMMAND_FILE).catch(nothing)
+    ? paths.filter((_, i) => areOwn[i])
+    : [];
 }
 
 /** Runs the hail that installed this file, which wrote its command beside it. Throws if no daemon starts. */
 export async function startDaemon(): Promise<void> {
   const { command: [program, ...args] } = JSON.parse(
-    await readFile(new URL("hail.json", import.meta.url), "utf8"),
+    await readFile(COMMAND_FILE, "utf8"),
   );
   await promisify(execFile)(program, [...args, "daemon", "start"], { timeout: START_LIMIT_MS });
 }

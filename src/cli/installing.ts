@@ -2,10 +2,11 @@
 // loads a parser for each agent's kind of config.
 
 import { dirname } from "node:path";
-import { usageError } from "../base/errors.ts";
+import { messageOf, usageError } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { findInstalled } from "../calls/find_agent.ts";
-import { findProgram } from "../config/environment.ts";
+import { findProgram, hailHome } from "../config/environment.ts";
 import { PERSON } from "../config/names.ts";
 import { installLink, uninstallLink } from "../setup/install/cli_link.ts";
 import { CLAUDE_CODE, type ClientProgram, CLIENTS, PI } from "../setup/install/clients.ts";
@@ -150,6 +151,22 @@ async function stepToConsulting(cli: CliContext, mayAsk: boolean): Promise<strin
   cli.terminal.print(`Wrote ${path} with ${names.join(", ")}.`);
 }
 
+/** A program that is open keeps what it has loaded, and would go on sending what is said in it. */
+async function releaseOpenPrograms(cli: CliContext, changes: readonly InstallChange[]): Promise<void> {
+  const programs = CLIENTS.filter((client) => changes.some(({ target }) => target === client.target));
+  try {
+    if (programs.some(canBeLive) && statOrNothing(`${hailHome(cli.environment)}/hail.db`)) {
+      const { unsharePrograms } = await import("../live/unshare_programs.ts");
+      const presets = programs.map(({ preset }) => preset);
+      const names = await cli.interruptible((signal) => unsharePrograms(presets, cli, signal));
+      if (names.length > 0) cli.terminal.remark(`still open, and now not shared: ${names.join(", ")}.`);
+    }
+  } catch (error) {
+    cli.warn(`live sessions that are open may still be shared: ${messageOf(error)}`);
+  }
+  cli.terminal.remark("restart any agent that is open. Until then it keeps what it has loaded of hail's.");
+}
+
 export async function runUninstall(cli: CliContext, flags: InstallFlags, target: string): Promise<void> {
   const { client, scope } = readInstallRequest(target, flags);
   const changes = await makeChanges(cli, flags, (options) => {
@@ -160,7 +177,10 @@ export async function runUninstall(cli: CliContext, flags: InstallFlags, target:
     const whole = { ...scope, approvals: scope.skill === "user" };
     return uninstall(clients.flatMap((client) => stepsFor(client, whole, options)), options);
   });
-  if (changes.length > 0) return;
+  if (changes.length > 0) {
+    if (scope.skill === "user" && target !== "cli" && !flags.dryRun) await releaseOpenPrograms(cli, changes);
+    return;
+  }
   cli.terminal.print(`Nothing of hail's is installed there${target === "all" ? "" : ` for ${target}`}.`);
   const { files, links } = new Receipts(cli.environment);
   const elsewhere = [...target === "cli" ? links.keys() : files.keys()];

@@ -156,10 +156,12 @@ export class Connection {
     this.#retryNow?.();
   }
 
-  /** Empty where no daemon has left one. Each daemon's is different. */
+  /** Each daemon's is different. Empty where none has left one, or this program has outlived `hail uninstall`. */
   #address(): Promise<string> {
     const { calls, home } = this.session;
-    return calls.readFile(`${home}/claude.address`).catch(() => "");
+    return calls.readFile(`${home}/claude.address`)
+      .then(async (address) => await calls.exists(`${calls.root}/hooks/hail.json`) ? address : "")
+      .catch(() => "");
   }
 
   /** Resolves once there is another daemon than the one at `tried`, or it is time to try that again. */

@@ -34,7 +34,7 @@ export const uninstallCommand = defineCommand({
   synopsis: "uninstall <target>",
   brief: "Undo the install that had the same target and flags",
   access: "all",
-  needs: "files",
+  needs: "daemon",
   flags: {
     ...INSTALL_FLAGS,
     project: flag.switch("Only the skill in this folder"),

@@ -259,7 +259,7 @@ step("has no gap or repeat after the daemon's restart", async (stage) => {
   const before = await converse(model.cue("before the restart"));
   await machine.ok(["daemon", "stop"]);
   const during = await converse(model.cue("with no daemon"));
-  await machine.ok(["daemon", "start"]);
+  assert.ok((await machine.ok(["sessions"])).startsWith(name), "the list that starts the daemon has it");
   await listed({ name, state: "idle", shared: true });
   const after = model.cue("after the restart");
   assert.equal(await machine.ok([live, after.prompt]), after.reply);
@@ -307,10 +307,15 @@ step("shows a killed program as ended", async ({ machine, terminal, name, listed
 step("is no longer found once hail is uninstalled", async ({ machine, program, model, converse }) => {
   const { as, paths } = program.installed!;
   assert.deepEqual(paths.filter((path) => machine.has(path)), paths);
+  await machine.ok(["daemon", "stop"]);
+  await converse(model.cue("left open"), await program.open(machine, "shop/open"));
   await machine.ok(["uninstall", as]);
+  await machine.ok(["daemon", "start"]);
   assert.deepEqual(paths.filter((path) => machine.has(path)), []);
   await converse(model.cue("without hail"), await program.open(machine, "shop/gone"));
-  assert.ok(!(await machine.json(["sessions", "--all"])).some(({ name }) => name === "shop/gone"));
+  assert.ok(
+    !(await machine.json(["sessions", "--all"])).some(({ name }) => /^shop\/(?:open|gone)$/.test(name)),
+  );
 }, ({ installed }) => installed);
 
 for (const program of LIVE_PROGRAMS) {

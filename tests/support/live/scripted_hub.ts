@@ -79,11 +79,15 @@ export class HubMachine extends Machine {
   }
 
   /** A command that waits meanwhile starts no daemon of its own. */
-  async restart<T>(then?: () => Promise<T>) {
+  async restart<T>(then?: () => Promise<T>, meanwhile?: () => Promise<void>) {
     using startLock = openLockFile(`${this.daemon.hub.journal.home}/daemon.start`);
     startLock.lockSync(true);
     await this.daemon.close();
-    this.daemon = await startHub(this);
+    try {
+      await meanwhile?.();
+    } finally {
+      this.daemon = await startHub(this);
+    }
     return await then?.();
   }
 
