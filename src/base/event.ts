@@ -29,13 +29,15 @@ export type Event =
   | { readonly kind: "ending"; readonly text: string; readonly isOk: boolean }
   /**
    * What the agent was told while it worked, or asked in a live session. `request` is the id of a steer or a prompt
-   * that came through hail. In a session, `joinsTurn` marks one that began no turn of its own.
+   * that came through hail. In a session, `joinsTurn` marks one that began no turn of its own, and
+   * `isAutomatic` one that its program submitted and the person did not write.
    */
   | {
     readonly kind: "prompt";
     readonly text: string;
     readonly request?: string;
     readonly joinsTurn?: boolean;
+    readonly isAutomatic?: boolean;
   }
   /** What the agent's program remarked. With `request`, why a live session did not run that prompt. */
   | { readonly kind: "notice"; readonly text: string; readonly request?: string }

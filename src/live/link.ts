@@ -10,7 +10,7 @@ import { Dialogs } from "./dialogs.ts";
 import type { BackgroundStatus, SessionDriver, SessionReports, SessionStatus } from "./driver.ts";
 import { SessionMirror } from "./mirror.ts";
 import { Prompts } from "./prompts.ts";
-import { firstTitle, sessionTitle, transcribed } from "./transcript.ts";
+import { firstTitle, sessionTitle, titleAmong, transcribed } from "./transcript.ts";
 
 /** After this, a driver that has not caught up no longer holds up an ask. */
 const CATCH_UP_LIMIT_MS = 12_000;
@@ -241,7 +241,7 @@ export class Link implements SessionReports {
     const { journal, session: before } = this;
     const session = {
       ...before,
-      title: before.title || sessionTitle(events.find(({ kind }) => kind === "prompt")?.text ?? ""),
+      title: before.title || titleAmong(events),
       cursor: Math.max(before.cursor, typeof cursor === "number" ? cursor : 0),
       seen: journal.clock.now(),
     };

@@ -11,7 +11,7 @@ import { isFailedPrompt } from "./transcript.ts";
 const PAST_POSTS = 10;
 
 function headingOf(event: Event, name: string): string | undefined {
-  if (event.kind === "prompt") return `❓ user → ${name}`;
+  if (event.kind === "prompt") return event.isAutomatic ? `🔔 ${name}` : `❓ user → ${name}`;
   if (isFailedPrompt(event)) return `⚠️ ${name} → user`;
   return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → user` : undefined;
 }

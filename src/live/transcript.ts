@@ -33,7 +33,7 @@ export interface TranscriptEntry {
 }
 
 function roleOf(event: Event): TranscriptEntry["role"] {
-  if (event.kind === "prompt") return "user";
+  if (event.kind === "prompt") return event.isAutomatic ? "notice" : "user";
   if (event.kind === "text" || (event.kind === "ending" && event.isOk)) return "assistant";
   return "tool" in event ? "tool" : "notice";
 }
@@ -63,10 +63,14 @@ export function sessionTitle(text: string): string {
   return maskedExcerpt(plainText(words.slice(0, MESSAGE_CHARACTERS)), TITLE_CHARACTERS);
 }
 
+/** The title that the first prompt among `events` gives. An automatic one gives none. */
+export function titleAmong(events: readonly Event[]): string {
+  return sessionTitle(events.find((event) => roleOf(event) === "user")?.text ?? "");
+}
+
 /** The title that a stored transcript's start gives. */
 export function firstTitle(journal: Journal, session: string): string {
-  const events = new EventFollower(journal, { session }).read(20);
-  return sessionTitle(events.find(({ kind }) => kind === "prompt")?.text ?? "");
+  return titleAmong(new EventFollower(journal, { session }).read(20));
 }
 
 /** The event as a transcript stores it. */

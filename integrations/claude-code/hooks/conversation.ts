@@ -12,6 +12,8 @@ export interface Said {
   readonly text: string;
   /** The id of a prompt that came through hail. */
   readonly request?: string;
+  /** Claude Code has submitted it for something other than the person, such as a task's end or a schedule. */
+  readonly isAutomatic?: boolean;
 }
 
 type Entry =

@@ -95,7 +95,7 @@ export function register(on: On): void {
 
   on("prompt.submit", (_$, e, next) => {
     if (isFromPerson(e.origin)) session?.setHeld(false);
-    if (e.origin.kind === "composer") session?.turns.typed(e.text);
+    session?.turns.noteSubmitted(e.text, e.origin);
     return next(e);
   });
 

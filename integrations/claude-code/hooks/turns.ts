@@ -1,4 +1,4 @@
-import type { Calls, HookResult, Row, TurnEnd } from "./claude.ts";
+import { type Calls, type HookResult, isFromPerson, type Row, type TurnEnd } from "./claude.ts";
 import { type Conversation, type Said, textOf } from "./conversation.ts";
 
 const MOST_WAITING = 100;
@@ -42,8 +42,8 @@ export class Turns {
   readonly #queued: PromptOrder[] = [];
   /** hail's prompts that were waiting at a stop. A mod cannot take one back, so its turn is stopped as it starts. */
   readonly #calledOff = new WeakSet<Said>();
-  /** The slash command that was typed last, for the turn that it may start. */
-  #command?: string;
+  /** The slash command that was submitted last, for the turn that it may start. */
+  #command?: Said;
 
   constructor(readonly calls: Calls, readonly onVerdict: (verdict: Verdict) => void) {}
 
@@ -51,8 +51,9 @@ export class Turns {
     return this.#running !== undefined;
   }
 
-  typed(text: string): void {
-    if (text.startsWith("/")) this.#command = text;
+  noteSubmitted(text: string, origin: Row["origin"]): void {
+    if (text.startsWith("/")) this.#command = { text, isAutomatic: !isFromPerson(origin) };
+    if (origin.kind !== "composer") return;
     const stale = this.#waiting.filter(({ request }) => !request).at(-MOST_WAITING);
     this.#waiting = [...this.#waiting.filter((said) => said !== stale), { text }];
   }
@@ -117,7 +118,8 @@ export class Turns {
     const said = isHails ? longest ?? own[0] : origin.kind === "composer" ? longest : undefined;
     this.#waiting = this.#waiting.filter((other) => other !== said);
     if (door === "delivery" && !said) return;
-    const prompt = said && (isHails || door === "delivery") ? said : { text };
+    const isAutomatic = !isHails && !isFromPerson(origin);
+    const prompt = said && (isHails || door === "delivery") ? said : { text, isAutomatic };
     if (this.isRunning) conversation.add({ type: "prompt", ...prompt, joinsTurn: true });
     else this.#opening.push(prompt);
   }
@@ -125,7 +127,7 @@ export class Turns {
   start(turnId: string, text: string, conversation: Conversation): void {
     const isCommand = text.includes("<command-name>");
     const prompts = this.#opening.splice(0);
-    if (prompts.length === 0) prompts.push({ text: isCommand && this.#command || text });
+    if (prompts.length === 0) prompts.push(isCommand && this.#command || { text, isAutomatic: true });
     prompts.forEach((said, i) => conversation.add({ type: "prompt", ...said, joinsTurn: i > 0 }));
     this.#running = turnId;
     this.hasFailed = false;

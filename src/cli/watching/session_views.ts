@@ -111,7 +111,7 @@ class TextView implements SessionView {
     }
     const step = this.#steps.take(event);
     if (ending) this.#draft = "";
-    if (!step && !(text && (role === "user" || ending || event.kind === "notice"))) return;
+    if (!step && !(text && (event.kind === "prompt" || ending || event.kind === "notice"))) return;
     this.endText();
     if (step) this.writer.step(step);
     else if (role === "user") this.writer.prompt(text);

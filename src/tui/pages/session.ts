@@ -22,7 +22,7 @@ function eventBlock(event: StoredEvent, { name, dir }: LiveSession, now: number)
   if (role === "user") return turn([YOU], stamp(ts, now), text);
   if (role === "assistant") return text ? turn([speaker(name)], stamp(ts, now), text) : [];
   if (ending) return turn([{ text: "no reply", color: "red" }], stamp(ts, now), text);
-  if (event.kind === "notice") {
+  if (event.kind === "notice" || event.kind === "prompt") {
     return turn([{ text: role, color: "blue" }], stamp(ts, now), text, { dim: true });
   }
   const step = event.kind === "permission" ? undefined : new Steps(dir).take(event);

@@ -170,7 +170,9 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
     await hides(/A subagent asks/);
     await listed({ state: "idle" });
     assert.ok(!machine.has("one"));
-    assert.doesNotMatch(await transcript(cue.reply), /(user: Errand|assistant: Subagent)/);
+    // An ending that comes during a turn begins none, but the first comes between turns.
+    const said = await transcript('notice: Agent "');
+    assert.doesNotMatch(said, /(user: Errand|user: Agent|assistant: Subagent)/);
     // The space is still in the prompt. A dialog that is closing would take this key.
     await terminal.press("BSpace");
   });

@@ -48,8 +48,12 @@ export class EntryReader {
         this.#held = this.draft(entry.text).slice(0, MOST_HELD_UNITS);
         return [];
       case "prompt": {
-        const { text, request, joinsTurn } = entry;
-        const marks = { ...request && { request }, ...joinsTurn && { joinsTurn } };
+        const { text, request, joinsTurn, isAutomatic } = entry;
+        const marks = {
+          ...request && { request },
+          ...joinsTurn && { joinsTurn },
+          ...isAutomatic && { isAutomatic },
+        };
         return [...this.#release(), { kind: "prompt", text: promptText(text), ...marks }];
       }
       case "tool_use": {

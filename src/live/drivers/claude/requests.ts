@@ -17,6 +17,7 @@ const ENTRY = z.discriminatedUnion("type", [
     text: z.string(),
     request: z.optional(word),
     joinsTurn: z.boolean(),
+    isAutomatic: z.optional(z.boolean()),
   }),
   z.object({ type: z.literal("text"), cursor: count, text: z.string() }),
   z.object({ type: z.literal("tool_use"), cursor: count, id: word, tool: word, input: json }),
