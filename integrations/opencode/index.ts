@@ -53,7 +53,7 @@ function follow(api: OpenCode): void {
     uplink?.refresh(true);
   }
 
-  for (const type of [...CONVERSATION_EVENTS, "permission.asked", "question.asked"]) {
+  for (const type of [...CONVERSATION_EVENTS, "session.created", "permission.asked", "question.asked"]) {
     api.event.on(type, ({ properties }) =>
       guarded(type, () => {
         screen.take(type, properties);

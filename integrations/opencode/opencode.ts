@@ -11,7 +11,6 @@ export interface ConversationInfo {
   /** Those of its last prompt. */
   readonly agent?: string;
   readonly model?: { readonly id: string; readonly providerID: string; readonly variant?: string };
-  readonly time: { readonly created: number };
 }
 
 /** A permission prompt or a question. */

@@ -14,7 +14,8 @@ export class Screen {
   readonly #dialogs: Dialogs;
   readonly #toolRuns = new ToolRuns();
   #shown?: Session;
-  #emptySince?: number;
+  /** While the screen is empty, the conversations that this OpenCode has made since. The list has other terminals' too. */
+  #madeSinceEmpty?: Set<unknown>;
 
   constructor(api: OpenCode) {
     this.#api = api;
@@ -29,11 +30,12 @@ export class Screen {
     if (id === undefined) return this.#shown;
     const session = this.#sessionOf(id);
     if (session.since === undefined) this.#introduce(session);
-    this.#emptySince = undefined;
+    this.#madeSinceEmpty = undefined;
     return this.#shown = session;
   }
 
   take(type: string, event: Fields): void {
+    if (type === "session.created") return void this.#madeSinceEmpty?.add(fieldsOf(event.info).id);
     const id = stringOf(event.sessionID ?? fieldsOf(event.part ?? event.info).sessionID);
     if (id === undefined) return;
     if (type.endsWith(".asked")) return this.#dialogs.noteAsker(id);
@@ -51,8 +53,8 @@ export class Screen {
   }
 
   #showEmpty(): Session {
-    if (this.#shown && this.#emptySince !== undefined) return this.#shown;
-    this.#emptySince = Date.now();
+    if (this.#shown && this.#madeSinceEmpty) return this.#shown;
+    this.#madeSinceEmpty = new Set();
     this.#shown = new Session(this.#api, this.#dialogs);
     this.#shown.since = 0;
     this.#sessions.add(this.#shown);
@@ -62,7 +64,7 @@ export class Screen {
   /** A prompt typed on the empty screen makes a conversation, whose events come before the screen moves to it. */
   #introduce(session: Session): void {
     const empty = this.#shown;
-    const isBegunHere = (session.info?.time.created ?? 0) >= (this.#emptySince ?? Infinity);
+    const isBegunHere = this.#madeSinceEmpty?.has(session.conversationId);
     session.since = isBegunHere ? 0 : session.conversation.entries.count;
     if (isBegunHere && empty?.isUnused) session.id = empty.id;
   }

@@ -43,12 +43,14 @@ export class Uplink {
   /** `session` may be replaced by one with the same id. */
   constructor(public session: Session, terminal: Terminal) {
     this.#terminal = terminal;
-    const { id, since } = session;
+    const { id, since, isUnused: isNew } = session;
+    // The person's "connect" was for another conversation.
+    if (!isNew && terminal.choice) terminal.choice = undefined;
     const { instance, tmux } = terminal;
     this.link = new Link({
       registerArguments: () => {
         const now = { dir: this.session.dir, status: this.#status(), share: terminal.choice };
-        return { program: "opencode", id, instance, pid: process.pid, tmux, since, ...now };
+        return { program: "opencode", id, instance, isNew, pid: process.pid, tmux, since, ...now };
       },
       onRegistered: () => this.#sendChoice(),
       onFrame: (frame) => this.#onFrame(frame),

@@ -21,9 +21,9 @@ export default function hail(pi: Pi): void {
     });
   }
 
-  pi.on("session_start", (_, context) => {
+  pi.on("session_start", ({ reason }, context) => {
     if (context.mode !== "tui" || session) return;
-    session = new Session(pi, context, VERSION);
+    session = new Session(pi, context, VERSION, reason);
     // Not awaited, since pi would wait too.
     session.run().catch(() => {});
   });

@@ -34,11 +34,14 @@ export class Session {
   /** Why the link has ended for good. */
   #ending?: string;
 
-  constructor(pi: Pi, context: Context, piVersion: string) {
+  /** `reason` is that of pi's `session_start`. */
+  constructor(pi: Pi, context: Context, piVersion: string, reason: unknown) {
+    const isNew = reason === "new" || undefined;
+    if (!isNew && reason !== "reload") this.#sharing.forgetShare();
     // `since` lets a daemon that comes later catch up on all that was said from here on.
     const since = context.sessionManager.getEntries().length;
     const program = { piVersion, pid: process.pid, process: memory.processId };
-    const load = { ...program, since, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
+    const load = { ...program, since, isNew, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
     const send = (frame: Fields): void => this.#outbox.send(frame);
     this.#context = context;
     this.link = new Link({

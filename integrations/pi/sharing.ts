@@ -42,6 +42,11 @@ export class Sharing {
     if (!share && this.#state === "connected") this.#state = "disconnected";
   }
 
+  /** The person's "connect" was for another conversation. */
+  forgetShare(): void {
+    if (memory.share) memory.share = memory.isChoiceUnheard = undefined;
+  }
+
   onLost(): void {
     this.#state = undefined;
     this.#phones = [];

@@ -13,8 +13,13 @@ import type { Waiter } from "../store/waiters.ts";
 export interface FoundSession {
   /** The same after a restart of the daemon. A new conversation is a new session. */
   readonly id: string;
-  /** The running program. A session that joins with the same one takes over its name and the choice to share. */
+  /** The running program. A session that joins with the same one takes over its name. */
   readonly instance: string;
+  /**
+   * Whether the program has begun this conversation empty, and not left it since. Only such a one takes over the choice
+   * to share the last. A resumed one or a fork has a past, which the person may never have meant to share.
+   */
+  readonly isNew?: boolean;
   /** The name of the program's preset, such as `claude`. */
   readonly program: string;
   readonly dir: string;
@@ -28,6 +33,7 @@ export interface FoundSession {
   /**
    * What the person has last chosen inside the program, if they have. One that hail has heard before does not undo a
    * later `hail sessions share` or `unshare`. So give a choice that hail has missed to `choose` too, just after joining.
+   * A choice to share must be forgotten once the program moves to a conversation that is not new.
    */
   readonly share?: boolean;
   /** Where a transcript that is new to hail begins. A cursor is the driver's own count within the conversation. */

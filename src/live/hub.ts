@@ -46,6 +46,15 @@ export interface SessionControls {
   share(session: string, isShared: boolean): void | Promise<void>;
 }
 
+/** `last` is the conversation that the program was in, and `earlier` what hail knows of the one that it is in now. */
+function keptChoice(
+  { isNew }: FoundSession,
+  last?: LiveSession,
+  earlier?: LiveSession,
+): LiveSession["choice"] {
+  return last?.choice === "unshare" || (isNew && !earlier) ? last?.choice : earlier?.choice;
+}
+
 /** The sessions that are connected to this daemon. */
 export class LiveHub implements SessionHost, SessionControls {
   readonly journal: Journal;
@@ -173,7 +182,7 @@ export class LiveHub implements SessionHost, SessionControls {
     const name = freeName(found, taken, (last ?? earlier)?.name);
     const dir = excerpt(plainText(found.dir), 1000);
     const choiceInside = share === undefined ? last?.choiceInside : share ? "share" : "unshare";
-    const choice = choiceInside !== last?.choiceInside ? choiceInside : last?.choice ?? earlier?.choice;
+    const choice = choiceInside !== last?.choiceInside ? choiceInside : keptChoice(found, last, earlier);
     const isNamed = sharingName(found) !== undefined;
     const isShared = choice ? choice === "share" : isNamed || this.settings.sharesFolder(dir);
     const now = this.journal.clock.now();

@@ -61,7 +61,8 @@ export class Conversation {
   #units = 0;
   #cursor = 0;
 
-  constructor(readonly id: string) {}
+  /** `isNew` is for one that /clear has begun. */
+  constructor(readonly id: string, readonly isNew = false) {}
 
   add(given: Entry): void {
     // A time, so that a cursor also grows over a reload of the mod, and a return to this conversation.

@@ -76,7 +76,8 @@ class Link {
     try {
       const { choice, status } = session;
       const joining = { ...await session.place(), conversation: conversation.id, status };
-      this.#id = (await this.#post("join", { ...joining, share: choice?.isShared })).link;
+      this.#id =
+        (await this.#post("join", { ...joining, isNew: conversation.isNew, share: choice?.isShared })).link;
       session.confirm(choice, []);
       const reporting = this.#keepReporting();
       await Promise.race([reporting, this.#takeOrders().then(() => reporting)]);

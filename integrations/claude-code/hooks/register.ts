@@ -66,6 +66,7 @@ export function register(on: On): void {
   });
 
   on("session.end", async ($, e, next) => {
+    if (session) session.isCleared = e.reason === "clear";
     if (!session || e.reason === "clear" || e.reason === "resume") return next(e);
     session.exit();
     await Promise.race([connected, $.clock.sleep(LAST_WORDS_MS).catch(ignore)]);

@@ -22,6 +22,8 @@ interface Choice {
 export class Session {
   conversation: Conversation;
   hasExited = false;
+  /** Whether /clear has ended the conversation, so that the next one is empty. */
+  isCleared = false;
   /** These two are kept until a daemon has them. */
   choice?: Choice;
   verdicts: Verdict[] = [];
@@ -110,7 +112,10 @@ export class Session {
   enter(conversation: string): void {
     if (conversation === this.conversation.id) return;
     this.conversation.hasEnded = true;
-    this.conversation = new Conversation(conversation);
+    this.conversation = new Conversation(conversation, this.isCleared);
+    // The person's "connect" was for another conversation.
+    if (!this.isCleared && this.choice?.isShared) this.choice = undefined;
+    this.isCleared = false;
     this.turns.hasFailed = false;
     this.changed();
   }

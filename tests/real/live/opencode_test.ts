@@ -224,11 +224,24 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     await shown(({ state }) => state === "idle");
   });
 
-  await step("opencode run is not listed, and quitting ends the session", async () => {
+  await step("opencode run is not listed or shared, and quitting ends the session", async () => {
+    const { id } = await shown();
+    await terminal.enter("/new");
+    const empty = await shown((session) => session.id !== id);
     const before = (await sessions()).length;
     const headless = model.cue("headless");
-    assert.match((await machine.spawn("opencode", ["run", headless.prompt]).done).stdout, /Reply/);
+    assert.match(
+      (await machine.spawn("opencode", ["run", "--title=Diary of mine", headless.prompt]).done).stdout,
+      /Reply/,
+    );
     assert.equal((await sessions()).length, before);
+    await terminal.enter("/sessions");
+    await terminal.shows(/Sessions[^]*A title/);
+    await terminal.press("-l", "Diary");
+    await terminal.shows(/^(?![^]*A title)[^]*Diary of mine/);
+    await terminal.press("Enter");
+    await terminal.shows(new RegExp(headless.reply));
+    await shown(({ id }) => id !== empty.id);
     await terminal.enter("/exit");
     await terminal.shows(/exit=0/);
     await until("all have ended", async () => (await sessions()).every(({ state }) => state === "ended"));

@@ -295,6 +295,29 @@ step("moves on to a new conversation, and the old one stays readable", async (st
   assert.ok(!kept.includes(fresh.prompt));
 });
 
+step("does not share a resumed conversation that it has never seen", async (stage) => {
+  const { machine, program, model, terminal, name, listed, converse, hides, hasStored } = stage;
+  const begin = async (words: string) => {
+    await terminal.enter(program.newConversation);
+    await hides(/Reply \d/);
+    return await converse(model.cue(words));
+  };
+  await machine.ok(["daemon", "stop"]);
+  const diary = await begin("my diary");
+  await begin("for all to see");
+  await machine.ok(["daemon", "start"]);
+  await listed({ state: "idle" });
+  await machine.ok(["sessions", "share", name]);
+  const { id } = await listed({ shared: true });
+  await program.resumePrevious(terminal);
+  await terminal.shows(new RegExp(diary.reply));
+  const more = await converse(model.cue("more of my diary"));
+  await listed({ state: "idle", shared: false, id: new RegExp(`^(?!${RegExp.escape(id)}$)`) });
+  assert.ok(!hasStored("my diary"));
+  await machine.ok(["sessions", "share", name]);
+  await stage.transcript(more.reply);
+});
+
 step("shows a killed program as ended", async ({ machine, terminal, name, listed }) => {
   const { id } = await listed();
   signal(terminal.pid, "SIGKILL");

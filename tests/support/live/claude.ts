@@ -67,6 +67,11 @@ export const claude: LiveProgram = {
   installed: { as: "claude-code", paths: [MOD, ".claude/skills/hail"] },
   hasHailCommand: true,
   newConversation: "/clear",
+  async resumePrevious(terminal) {
+    await terminal.enter("/resume");
+    await terminal.shows(/Resume [^]* ago/);
+    await terminal.press("Enter");
+  },
   shell: REAL_AGENTS.claude.shell,
   edit: (file_path, old_string, new_string) => [
     { tool: "Read", input: { file_path } },

@@ -87,6 +87,11 @@ export const codex: LiveProgram = {
   open: (machine, name) => openLiveCodex(machine, name),
   hasHailCommand: false,
   newConversation: "/new",
+  async resumePrevious(terminal) {
+    await terminal.enter("/resume");
+    await terminal.shows(/Resume [^]*(ago|now)[^]*(ago|now)/);
+    await terminal.press("Down", "Enter");
+  },
   isSideRequest: ({ userText }) => userText.includes("Generate a concise, single-line task title"),
   shell: (cmd) => ({
     tool: "exec_command",

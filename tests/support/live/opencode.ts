@@ -49,6 +49,11 @@ export const opencode: LiveProgram = {
   installed: { as: "opencode", paths: [".config/opencode/hail", ".config/opencode/tui.jsonc"] },
   hasHailCommand: true,
   newConversation: "/new",
+  async resumePrevious(terminal) {
+    await terminal.enter("/sessions");
+    await terminal.shows(/Sessions[^]*A title/);
+    await terminal.press("Down", "Enter");
+  },
   shell: REAL_AGENTS.opencode.shell,
   edit: (filePath, oldString, newString) => [{ tool: "edit", input: { filePath, oldString, newString } }],
   dialog: /Permission required/,

@@ -12,6 +12,11 @@ export const pi: LiveProgram = {
   installed: { as: "pi", paths: [EXTENSION] },
   hasHailCommand: true,
   newConversation: "/new",
+  async resumePrevious(terminal) {
+    await terminal.enter("/resume");
+    await terminal.shows(/Resume Session[^]*Task[^]*Task/);
+    await terminal.press("Down", "Enter");
+  },
   shell: REAL_AGENTS.pi.shell,
   edit: (path, oldText, newText) => [{ tool: "edit", input: { path, edits: [{ oldText, newText }] } }],
   dialog: /Type yes or no/,

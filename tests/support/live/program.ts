@@ -24,6 +24,8 @@ export interface LiveProgram {
   readonly hasHailCommand: boolean;
   /** The line that begins a new conversation. */
   readonly newConversation: string;
+  /** Goes back to the conversation before this one, through the program's list. */
+  resumePrevious(terminal: ProgramTerminal): Promise<unknown>;
   /** Whether the program makes this request for itself, as for a title. One that offers no tools always counts. */
   isSideRequest?(request: ModelRequest): boolean;
 

@@ -62,10 +62,26 @@ Deno.test("the last choice wins, after a restart and in a new conversation too",
 
   await machine.ok(["sessions", "share", "shop/fix"]);
   await machine.restart();
-  assert.equal(await isShared({ share: true, id: "third" }), true);
+  assert.equal(await isShared({ share: true, id: "third", isNew: true }), true);
   await machine.restart();
   assert.equal(await isShared({ share: false, id: "third" }), false, "it was chosen while no daemon ran");
   assert.equal(await isShared({ instance: "two", id: "fourth" }), true, "another program has made no choice");
+});
+
+Deno.test("a share carries over to a new conversation, and never to one that has a past", async () => {
+  await using machine = await HubMachine.start();
+  const open = (id: string, isNew = false) => machine.join({ id, instance: "one", isNew });
+  const isShared = async (id: string, isNew = false) => (await open(id, isNew)).driver.isShared;
+  await open("seen");
+  (await open("work", true)).reports.choose(true);
+  for (const id of ["seen", "never-seen"]) {
+    assert.deepEqual([await isShared(id), await isShared("work")], [false, true], id);
+  }
+  assert.equal(await isShared("seen", true), false, "it is not new to hail");
+  assert.equal(await isShared("after-a-private-one", true), false);
+  assert.deepEqual([await isShared("work"), await isShared("more-work", true)], [true, true]);
+  (await open("more-work")).reports.choose(false);
+  assert.equal(await isShared("work"), false);
 });
 
 Deno.test("a setting shares all sessions or some folders, unless the person has chosen", async () => {

@@ -45,7 +45,7 @@ export class ClaudeSession implements SessionDriver {
   readonly #dialogs = new OpenDialogs();
 
   constructor(
-    { conversation, pid, started, dir, tmux, status, share }: ModJoin,
+    { conversation, isNew, pid, started, dir, tmux, status, share }: ModJoin,
     host: SessionHost,
     readonly clock: Clock,
   ) {
@@ -53,7 +53,7 @@ export class ClaudeSession implements SessionDriver {
     // Two programs can have one conversation open. With the program's name, an id's start would read as a name.
     const id = shortHash(`${instance} ${conversation}`);
     this.#pid = processExists(pid) ? pid : undefined;
-    const found = { id, instance, program: "claude", pid: this.#pid, dir, tmux, status, since: 0 };
+    const found = { id, instance, isNew, program: "claude", pid: this.#pid, dir, tmux, status, since: 0 };
     this.#reports = host.join(found, this);
     this.#verdicts = new PendingVerdicts(this.#reports);
     if (share !== undefined) this.#reports.choose(share);

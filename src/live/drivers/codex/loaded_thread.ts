@@ -15,6 +15,8 @@ export interface LoadedThread {
   status: SessionStatus;
   /** In Unix milliseconds. */
   usedAt: number;
+  /** Whether it has had no turn. */
+  isEmpty: boolean;
 }
 
 export function statusOf(status: unknown): SessionStatus {

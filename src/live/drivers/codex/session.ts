@@ -17,6 +17,8 @@ export interface SessionPlace {
   readonly terminal: CodexTerminal;
   /** Whether it runs beside the terminal's main conversation, and so takes neither its name nor its sharing. */
   readonly isExtra: boolean;
+  /** Whether the thread was empty when the terminal turned to it. */
+  readonly isNew: boolean;
 }
 
 /** A terminal's thread as a live session. It is subscribed to only while it is shared. */
@@ -33,11 +35,12 @@ export class CodexSession implements SessionDriver {
     readonly context: DriverContext,
     readonly onLeft: (how: "ended" | "offline") => void,
   ) {
-    const { terminal: { pid, ports, tmuxSession }, isExtra } = place;
+    const { terminal: { pid, ports, tmuxSession }, isExtra, isNew } = place;
     this.#reports = context.host.join({
       id: thread.id,
       // With the port, a later process that gets the same id does not inherit the choice to share.
       instance: isExtra ? thread.id : `${pid}:${ports[0]}`,
+      isNew,
       program: "codex",
       dir: thread.dir,
       pid,

@@ -11,7 +11,7 @@ import type { DriverContext } from "../../driver.ts";
 import { CodexConnection } from "./connection.ts";
 import { timeOfId } from "./history.ts";
 import { isWorking, type LoadedThread, statusOf } from "./loaded_thread.ts";
-import { CodexSession } from "./session.ts";
+import { CodexSession, type SessionPlace } from "./session.ts";
 import { type CodexTerminal, findTerminals, isRunning } from "./terminals.ts";
 
 const LOOK_MS = 1000;
@@ -111,6 +111,7 @@ export class CodexThreads {
       dir: stringAt(thread, "cwd") ?? "",
       title: stringAt(thread, "name"),
       status: statusOf(valueAt(thread, "status")),
+      isEmpty: !stringAt(thread, "preview") && !stringAt(thread, "forkedFromId"),
       usedAt: Math.max(timeOfId(id) ?? 0, updatedAt),
     };
     loaded.root?.subagents.add(loaded);
@@ -139,6 +140,7 @@ export class CodexThreads {
     const isResumed = method.startsWith("thread/goal/") && !stringAt(params, "turnId");
     const isUsed = !isKnown || method === "thread/started" || (!wasWorking && isWorking(thread.status));
     if (isResumed || isUsed) this.#consider(thread, isResumed ? "resumed" : "used");
+    if (isWorking(thread.status)) thread.isEmpty = false;
   }
 
   async #forget(id: string): Promise<void> {
@@ -168,9 +170,10 @@ export class CodexThreads {
     if (!isCandidate()) return;
     // Noted now, since a short turn may be over by the time that the terminal is known.
     const atWork = new Set(this.#sessions.values().filter(({ isWorking }) => isWorking));
+    const isNew = thread.isEmpty && sign !== "resumed";
     this.#joining = this.#joining.then(async () => {
       const terminal = isCandidate() && await this.#terminalOf(thread, sign, terminals);
-      if (terminal && isCandidate()) this.#join(thread, sign, terminal, atWork);
+      if (terminal && isCandidate()) this.#join(thread, sign, { terminal, isNew }, atWork);
     }).catch(this.#warn);
   }
 
@@ -196,14 +199,19 @@ export class CodexThreads {
   }
 
   /** A thread takes over its terminal's session, unless that is at work: its model may be what has opened this one. */
-  #join(thread: LoadedThread, sign: Sign, terminal: CodexTerminal, atWork: Set<CodexSession>): void {
-    const main = this.#mainSessionOf(terminal.pid);
+  #join(
+    thread: LoadedThread,
+    sign: Sign,
+    place: Omit<SessionPlace, "isExtra">,
+    atWork: Set<CodexSession>,
+  ): void {
+    const main = this.#mainSessionOf(place.terminal.pid);
     const wasExtra = sign === "loaded" && this.context.host.instanceOf(thread.id) === thread.id;
     if (main && sign === "loaded" && !wasExtra && !isWorking(thread.status)) return;
     const isExtra = wasExtra || (main !== undefined && (sign === "loaded" || atWork.has(main)));
     if (!isExtra) main?.leave("ended");
     if (sign !== "loaded") thread.usedAt = this.context.environment.clock.now() * 1000;
-    const session = new CodexSession(thread, { terminal, isExtra }, this.#connection, this.context, (how) => {
+    const session = new CodexSession(thread, { ...place, isExtra }, this.#connection, this.context, (how) => {
       this.#sessions.delete(session);
       this.#mustSearch ||= how === "offline";
     });

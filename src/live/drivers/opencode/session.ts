@@ -34,6 +34,7 @@ function foundSession(registration: unknown): FoundSession {
   return {
     id,
     instance,
+    isNew: valueAt(registration, "isNew") === true,
     program: "opencode",
     dir,
     pid: countAt(registration, "pid") || undefined,

@@ -38,6 +38,7 @@ export function readRegistration({ cmd, args }: JsonObject): Registration | stri
   const found: FoundSession = {
     id: conversation === id ? id : `${id}-${shortHash(conversation.slice(0, 200))}`,
     instance: stringAt(args, "process")?.slice(0, 200) ?? id,
+    isNew: valueAt(args, "isNew") === true,
     program: "pi",
     dir: stringAt(args, "dir") ?? "",
     pid: countAt(args, "pid"),
