@@ -43,12 +43,15 @@ export class CallError extends HailError {
   readonly partial: string;
   readonly outcome: OutcomeName;
   readonly isRecorded: boolean;
+  /** True where the agent provably did nothing. */
+  readonly didNoWork: boolean;
   readonly mission?: DriftReport;
   readonly changes?: Changes;
 
-  constructor({ error, partial }: Failed, readonly thread: string, call: FinishedCall) {
+  constructor({ error, partial, didNoWork }: Failed, readonly thread: string, call: FinishedCall) {
     super(error.kind, error.message, { cause: error });
     this.partial = partial;
+    this.didNoWork = didNoWork;
     this.outcome = call.outcomeName;
     this.isRecorded = call.isRecorded;
     this.mission = call.mission;

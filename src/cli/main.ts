@@ -138,7 +138,7 @@ async function reportingErrors(args: string[], host: Host, work: typeof dispatch
       const kept = `the reply so far is kept: hail thread ${call.thread}`;
       cli.terminal.remark(call.isRecorded ? kept : `the reply so far:\n${call.partial}`);
     }
-    if (call && ["temporary", "interrupted"].includes(kind)) {
+    if (call && !call.didNoWork && ["temporary", "interrupted"].includes(kind)) {
       cli.terminal.remark(`to carry on, ask again with --thread ${call.thread}`);
     }
     const code = EXIT_CODES[kind];

@@ -70,7 +70,7 @@ Deno.test("another agent's words never reach a session as the person's", async (
 Deno.test("in mid-turn a session takes a steer and a queued prompt, and refuses an ask", async () => {
   await using machine = await HubMachine.start(SHARED);
   const session = await machine.join({ status: "waiting" });
-  await machine.fails(75, [LIVE, "Ask"], /middle of a turn, so nothing was sent/);
+  await machine.fails(75, [LIVE, "Ask"], /middle of a turn, so nothing was sent\. Try again after it\.\s*$/);
   await machine.ok(["steer", LIVE, "Steer"]);
   await machine.ok(["steer", LIVE, "Then deploy", "--queue"]);
   assert.deepEqual(session.prompts.map(({ text, ifBusy, isPersons }) => [text, ifBusy, isPersons]), [
