@@ -13,7 +13,7 @@ import { checkMessage, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import type { Admission } from "./admit.ts";
 import { type Answer, asAsk, type AskHooks, CallError, outcomeOfError, partialOf } from "./ask.ts";
-import { findAgent } from "./find_agent.ts";
+import { findAgent, findLiveAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
 import { quoted } from "./prompt.ts";
@@ -154,7 +154,10 @@ export async function convene(
 ): Promise<Council> {
   const { question, synth, timeoutSeconds, context, attachments, schema } = request;
   const mode = request.mode ?? "advice";
-  const members = membersOf(request.agents);
+  // Two ways to name one session make one member. A name that fits none fails as that member's opinion.
+  const wholeName = (name: string): Promise<string> =>
+    findLiveAgent(name, services).then((session) => session?.name ?? name, () => name);
+  const members = membersOf(await Promise.all(membersOf(request.agents).map(wholeName)));
   checkMessage(question);
   if (isExecution(mode)) {
     throw usageError("an approval is for one agent, so a council cannot execute. Ask one of them.");

@@ -9,6 +9,7 @@ import { agentNameProblem, LIVE_PREFIX, PERSON } from "../config/names.ts";
 import type { Preset } from "../config/preset.ts";
 import type { Presets } from "../config/presets.ts";
 import { readAgent } from "../config/read_agent.ts";
+import { callerOf } from "../core/origin.ts";
 import { extensionsOf, type Services } from "../core/services.ts";
 
 export const NO_AGENTS_YET = "no agents yet. Add one with: hail add";
@@ -103,7 +104,7 @@ function unknownAgent(name: string, config: Config): HailError {
 export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {
   const { config } = services;
   if (name.startsWith(LIVE_PREFIX) && (config.exists || sender === PERSON)) {
-    return await extensionsOf(services).liveAgent(name, services.journal(), config);
+    return await extensionsOf(services).liveAgent(name, services);
   }
   if (/^[\w.-]+\/[\w.-]+$/.test(name) && !name.startsWith(".")) {
     services.warn(`to ask a live session, write ${LIVE_PREFIX}${name}`);
@@ -113,4 +114,12 @@ export async function findAgent(name: string, sender: string, services: Services
   const agent = config.agents.get(name);
   if (!agent) throw unknownAgent(name, config);
   return agent;
+}
+
+/** The live session that the name stands for, or undefined for any other agent's. Throws as `findAgent` does. */
+export async function findLiveAgent(
+  name: string | undefined,
+  services: Services,
+): Promise<Agent | undefined> {
+  return name?.startsWith(LIVE_PREFIX) ? await findAgent(name, callerOf(services), services) : undefined;
 }

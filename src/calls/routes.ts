@@ -4,11 +4,12 @@ import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, COSTS } from "../config/agent.ts";
 import { absolutePath } from "../config/environment.ts";
 import { isReadOnly, isRequestMode } from "../config/modes.ts";
+import { LIVE_PREFIX } from "../config/names.ts";
 import { loadProject, type Project } from "../config/project.ts";
 import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
 import { extensionsOf, type Services } from "../core/services.ts";
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
-import { askableAgents, findAgent, missingConfig } from "./find_agent.ts";
+import { askableAgents, findAgent, findLiveAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
 import { type CallRequest, checkIsSameAgent } from "./frozen_call.ts";
 import { pairRefusal } from "./guards.ts";
@@ -138,12 +139,21 @@ function threadToContinue(request: AskRequest, services: Services): string {
   return lastThread(agent, identify(request, services).sender, here, services);
 }
 
+/** A part of a session's name may fit another by the time that a task starts. An id keeps meaning one conversation. */
+function lastingName({ name, live }: Agent, given: string): string {
+  const word = given.slice(LIVE_PREFIX.length);
+  return live?.id.startsWith(word) && !name.includes(word) ? given : name;
+}
+
 /** Identifies the caller and validates the request. Records nothing. */
-export function planAsk(given: CallRequest, services: Services): Promise<Routes> {
-  const identified = given.frozen?.origin ?? given.earlierTry?.origin ?? given.council?.origin;
-  if (identified) return planRoutes(given, identified, services);
+export async function planAsk(asked: CallRequest, services: Services): Promise<Routes> {
+  if (asked.frozen) return await planRoutes(asked, asked.frozen.origin, services);
+  const session = await findLiveAgent(asked.agent, services);
+  const given = session ? { ...asked, agent: lastingName(session, asked.agent!) } : asked;
+  const identified = given.earlierTry?.origin ?? given.council?.origin;
+  if (identified) return await planRoutes(given, identified, services);
   const request = given.continuesThread
-    ? { ...given, thread: threadToContinue(given, services) }
+    ? { ...given, thread: threadToContinue({ ...given, agent: session?.name ?? given.agent }, services) }
     : withWholeThreadId(given, services);
-  return planRoutes(request, identify(request, services), services);
+  return await planRoutes(request, identify(request, services), services);
 }

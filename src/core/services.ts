@@ -100,7 +100,7 @@ export interface Assignment {
  */
 export interface Extensions {
   /** The agent that `live:NAME` stands for. Throws `not_found` unless that session is shared. */
-  readonly liveAgent: (name: string, journal: Journal, config: Config) => Promise<Agent>;
+  readonly liveAgent: (name: string, services: Services) => Promise<Agent>;
   /** Resolves to the function that puts a call under the active mission, or under its parent's lease. */
   readonly missions: () => Promise<(call: UnassignedCall, services: Services) => Assignment>;
 }

@@ -1,4 +1,4 @@
-// The short ways in which a person names a live session.
+// The short ways in which a caller names a live session.
 
 import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
@@ -6,9 +6,7 @@ import { LIVE_PREFIX, namesLiveSession } from "../config/names.ts";
 import { findId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
-import { findAnySession, isConnected, listSessions } from "./sessions.ts";
-
-const MOST_NAMED = 5;
+import { findAnySession, isConnected, listSessions, MOST_NAMED } from "./sessions.ts";
 
 /** The one that `fits`. Those that have gone count only where no connected one does. */
 function onlySession(

@@ -1,11 +1,7 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
-import type { Agent } from "../config/agent.ts";
-import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
-import { readAgent } from "../config/read_agent.ts";
-import { TARGETS } from "../config/target.ts";
 import type { Journal } from "../store/journal.ts";
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
 import { isConnected, listSessions } from "../store/session_list.ts";
@@ -13,6 +9,8 @@ import { isConnected, listSessions } from "../store/session_list.ts";
 export { isConnected, listSessions };
 
 const SHORTEST_ID = 6;
+/** How many sessions an error lists. */
+export const MOST_NAMED = 5;
 
 /** Whether it is in the middle of a turn. */
 export function isInTurn({ state, isBetweenTurns }: Pick<LiveSession, "state" | "isBetweenTurns">): boolean {
@@ -33,7 +31,11 @@ export function findAnySession(journal: Journal, given: string): LiveSession {
   const session = all.find((at) => at.name === name) ?? readSession(journal, name) ??
     (started.length === 1 && !name.includes("/") ? started[0] : undefined);
   if (session) return all.find(({ id }) => id === session.id) ?? session;
-  const hint = didYouMean(name, [...new Set(all.map((at) => at.name))]) || " See: hail sessions";
+  const names = [...new Set(all.map((at) => at.name))];
+  const longer = names.filter((whole) => whole.includes(name)).slice(0, MOST_NAMED);
+  const hint = longer.length > 0
+    ? ` Give its whole name: ${longer.join(", ")}`
+    : didYouMean(name, names) || " See: hail sessions";
   throw new HailError("not_found", `there is no live session "${excerpt(name, 140)}".${hint}`);
 }
 
@@ -44,21 +46,4 @@ export function findSession(journal: Journal, given: string): LiveSession {
   const { name } = session;
   const ways = `The person can run: hail sessions share ${name}`;
   throw new HailError("not_found", `${name} is not shared. ${ways}`);
-}
-
-/** `live:NAME` as an agent. */
-export async function liveAgent(name: string, journal: Journal, { presets }: Config): Promise<Agent> {
-  const session = findSession(journal, name);
-  if (session.state === "ended") {
-    throw new HailError("not_found", `${session.name} has ended. See: hail sessions`);
-  }
-  const defaults = { presets, sshReuse: false, warn() {} };
-  const plain = await readAgent("live", { command: name, parser: "text" }, defaults);
-  return {
-    ...plain,
-    name: LIVE_PREFIX + session.name,
-    cwd: session.dir,
-    target: TARGETS.live,
-    live: { id: session.id, program: session.program, thread: session.thread },
-  };
 }

@@ -2,7 +2,7 @@ import type { Extensions } from "../core/services.ts";
 
 /** What the faces hand to calls. */
 export const EXTENSIONS: Extensions = {
-  liveAgent: async (name, journal, config) =>
-    await (await import("../live/sessions.ts")).liveAgent(name, journal, config),
+  liveAgent: async (name, services) =>
+    await (await import("../live/live_agent.ts")).liveAgent(name, services),
   missions: async () => (await import("../missions/assign.ts")).assign,
 };

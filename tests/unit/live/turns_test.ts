@@ -199,3 +199,27 @@ Deno.test("a search finds a call to a session once, and still finds what only th
   await machine.ok(["prune", "--days=0"]);
   assert.ok(!(await found("quince")).includes("t1"));
 });
+
+Deno.test("an ask takes a part of a session's name, and its grant and thread go by the whole", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const [session] = [await machine.join(), await machine.join({ id: "b", program: "pi" })];
+  for (const command of ["ask", "send", "steer"]) {
+    await machine.fails(
+      2,
+      [command, "live:shop", "Go"],
+      /more than one live session: shop\/claude, shop\/pi/,
+    );
+    await machine.fails(5, [command, "live:shop/cl", "Go"], /whole name: shop\/claude/);
+  }
+  await machine.fails(2, ["council", "--agents", `live:cla,${LIVE}`, "Go"], /different agents/);
+  const threads = new Set();
+  for (const words of [["live:cla"], ["live:claude", "--continue"]]) {
+    const asker = machine.hail([...words, "--mode=action", "--json", "Go"], AS_CODEX);
+    await session.takePrompt();
+    session.finish("Done");
+    const { agent, thread } = JSON.parse((await asker).stdout);
+    assert.equal(agent, LIVE);
+    threads.add(thread);
+  }
+  assert.equal(threads.size, 1);
+});
