@@ -267,8 +267,8 @@ export class Link implements SessionReports {
 
   promptFailed(request: string, reason: string): void {
     this.#guarded(() => {
-      const prompt = this.prompts.fail(request);
       const problem = `${this.name} did not run the prompt: ${maskedExcerpt(reason, 300)}`;
+      const prompt = this.prompts.fail(request, problem);
       this.message([{ kind: "notice", request, text: prompt ? `${problem}\n\n${prompt}` : problem }]);
     });
   }
@@ -299,6 +299,7 @@ export class Link implements SessionReports {
     }
     if (this.#hasLeft) return;
     this.#hasLeft = true;
+    this.prompts.loseSight();
     this.host.onLeft(this, this.#dialogs.withdrawAll("the connection to its session has ended"));
     try {
       this.#save({ state });

@@ -14,6 +14,8 @@ import type { PromptRefusal, SessionDriver, SessionPrompt } from "./driver.ts";
 import { heldWords } from "./needs.ts";
 
 const ACCEPT_LIMIT_MS = 10_000;
+/** How long the sender of a prompt to an idle session waits for it to begin. pi takes 5 s to give one up. */
+const BEGIN_LIMIT_MS = 8000;
 /** How many prompts a session may still refuse after it has taken them. */
 const REMEMBERED = 64;
 
@@ -21,6 +23,7 @@ const REMEMBERED = 64;
 export class PromptRefused extends HailError {}
 
 export interface LivePrompt extends Omit<SessionPrompt, "id"> {
+  /** Given by an asker, which finds out in the transcript what becomes of the prompt. */
   readonly id?: string;
   /** A prompt that comes again with the same one is not sent again, even by another daemon. */
   readonly ref?: string;
@@ -60,12 +63,30 @@ interface Recipient {
 export class Prompts {
   /** By id, those that have not shown up in the transcript yet. */
   readonly #sent = new Map<string, LivePrompt>();
+  /** By id, what ends a sender's wait for its prompt to begin. It is given the problem of one that did not. */
+  readonly #starts = new Map<string, (problem?: string) => void>();
   #unconfirmed = 0;
 
   constructor(readonly link: Recipient) {}
 
-  /** Resolves once the session has taken the prompt. */
+  /** Resolves once the session has taken the prompt. An idle one must also begin it, since it may yet refuse. */
   async send(prompt: LivePrompt): Promise<void> {
+    if (prompt.id !== undefined || this.link.isWorking || this.#starts.size > 0) {
+      return await this.#handOver(prompt);
+    }
+    const [id, start] = [randomHex(16), Promise.withResolvers<string | undefined>()];
+    this.#starts.set(id, start.resolve);
+    try {
+      await this.#handOver({ ...prompt, id });
+      if (!this.#sent.has(id)) start.resolve(undefined);
+      const problem = await settlesWithin(start.promise, BEGIN_LIMIT_MS) ? await start.promise : undefined;
+      if (problem) throw new PromptRefused("could_not_run", problem);
+    } finally {
+      this.#starts.delete(id);
+    }
+  }
+
+  async #handOver(prompt: LivePrompt): Promise<void> {
     const { session: { id: session, name }, isWorking, driver, journal } = this.link;
     const { id = randomHex(16), ref, ...rest } = prompt;
     if (wasTaken(journal, ref, name)) return;
@@ -105,18 +126,20 @@ export class Prompts {
 
   /** A prompt has shown up in the transcript. A program may not keep its id. */
   arrived({ request, text }: { readonly request?: string; readonly text: string }): void {
-    this.#sent.delete(
-      request ?? [...this.#sent].find(([, sent]) => text.includes(sent.text.trim()))?.[0] ?? "",
-    );
+    const id = request ?? [...this.#sent].find(([, sent]) => text.includes(sent.text.trim()))?.[0] ?? "";
+    this.#sent.delete(id);
+    this.#starts.get(id)?.();
   }
 
-  /** For a session that is no longer shared, where a prompt runs unseen. */
+  /** For a session that is no longer shared or connected, where a prompt runs unseen. */
   loseSight(): void {
     this.#sent.clear();
+    for (const endWait of this.#starts.values()) endWait();
   }
 
   /** The prompt did not run, so it may be sent again. Returns its text, unless an earlier daemon sent it. */
-  fail(id: string): string | undefined {
+  fail(id: string, problem?: string): string | undefined {
+    this.#starts.get(id)?.(problem);
     const { text, ref } = this.#sent.get(id) ?? {};
     this.#sent.delete(id);
     if (ref !== undefined) forgetPrompt(this.link.journal, ref);

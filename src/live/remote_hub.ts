@@ -6,8 +6,8 @@ import type { Runner } from "../runner/runner.ts";
 import { reachAnsweringDaemon } from "../ipc/client.ts";
 import type { DaemonMessage, DaemonRequest } from "../ipc/protocol.ts";
 
-/** Longer than a session may take to come back to a new daemon, to catch up, and to confirm a prompt. */
-const ANSWER_LIMIT_MS = 45_000;
+/** Longer than a session may take to come back to a new daemon, to catch up, and to confirm a prompt and to begin it. */
+const ANSWER_LIMIT_MS = 55_000;
 
 /** The daemon's hub, for another process. It starts the daemon if need be. */
 export class RemoteHub implements SessionControls {

@@ -474,9 +474,7 @@ Deno.test("/hail connect starts a daemon, and a prompt to a pi with no key is re
   const keyless = await openLivePi(machine, { ready: /No models available/ });
   await keyless.shows(/hail: shared/);
   const attached = machine.start(["attach", "shop/cart"]);
-  const { code, stderr } = await machine.hail(["live:shop/cart", "Do not lose this"]);
-  assert.notEqual(code, 0);
-  assert.match(stderr, /no model with a key/);
+  await machine.fails(6, ["steer", "live:shop/cart", "Do not lose this"], /no model with a key/);
   await until(
     "the transcript has it",
     () => /no model with a key[^]*Do not lose this/.test(attached.soFar.stdout),

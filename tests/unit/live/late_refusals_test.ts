@@ -49,3 +49,33 @@ Deno.test("a queued prompt that Codex refuses does not hold up those behind it",
   await prompts.afterTurn({ status: "completed" });
   assert.deepEqual(log, ["long: too long", "second"]);
 });
+
+Deno.test("whoever prompts an idle session hears of a refusal that follows its acceptance", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const { id, reports, nextPrompt, takePrompt, finish } = await machine.join();
+  const refusal = /shop\/claude did not run the prompt: it has no key/;
+  for (const flags of [[], ["--queue"]]) {
+    const steering = machine.fails(6, ["steer", "live:shop/claude", "Deploy", ...flags], refusal);
+    const prompt = await nextPrompt();
+    // As OpenCode is while it hands the prompt over.
+    reports.status("busy");
+    reports.promptFailed(prompt.id, "it has no key");
+    reports.status("idle");
+    await steering;
+  }
+
+  // As the page sends it. One that did not run can be sent again, and one that did is not.
+  const send = () =>
+    machine.daemon.hub.prompt(id, { text: "Go", ref: "r", ifBusy: "refuse", isPersons: true });
+  const refused = assert.rejects(send(), refusal);
+  reports.promptFailed((await nextPrompt()).id, "it has no key");
+  await refused;
+  await Promise.all([send(), takePrompt()]);
+  finish("Gone");
+  await send();
+
+  const lost = machine.ok(["steer", "live:shop/claude", "Perhaps"]);
+  assert.equal((await nextPrompt()).text, "Perhaps");
+  reports.leave("offline");
+  assert.equal(await lost, "shop/claude has taken the prompt.");
+});

@@ -100,7 +100,7 @@ Deno.test("a prompt that the agent refuses, at once or later, is reported with i
 
 Deno.test("a prompt with the same ref runs once, also after a restart, unless it provably did not", async () => {
   await using machine = await HubMachine.start(SHARED);
-  let session = await machine.join();
+  let session = await machine.join({ status: "busy" });
   const send = (ref: string) =>
     machine.daemon.hub.prompt(session.id, { text: ref, ref, ifBusy: "queue", isPersons: true });
   await send("taken");
@@ -111,7 +111,7 @@ Deno.test("a prompt with the same ref runs once, also after a restart, unless it
   session.driver.refusal = new Error("the connection broke");
   await assert.rejects(send("unknown"), /did not confirm/);
 
-  session = await machine.restart(() => machine.join());
+  session = await machine.restart(() => machine.join({ status: "busy" }));
   for (const ref of ["taken", "failed", "refused"]) await send(ref);
   await assert.rejects(send("unknown"), /did not confirm/);
   assert.deepEqual(session.prompts.map(({ text }) => text), ["failed", "refused"]);
@@ -173,8 +173,9 @@ Deno.test("steer and stop take a bare half of a session's name, and no lesser pa
   await using machine = await HubMachine.start(SHARED);
   const session = await machine.join();
   await machine.fails(5, ["steer", "cla", "Go"], /there is no/);
-  await machine.ok(["steer", "claude", "Go"]);
-  assert.deepEqual(session.prompts.map(({ text }) => text), ["Go"]);
+  const [{ text }] = await Promise.all([session.takePrompt(), machine.ok(["steer", "claude", "Go"])]);
+  assert.equal(text, "Go");
+  session.finish("Gone");
   assert.equal(await machine.ok(["stop", "shop"]), "shop/claude is not working on anything.");
   await machine.fails(5, ["approve", "0123456789ab"], /hail human answer 0123456789ab/);
 });
