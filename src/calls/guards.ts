@@ -1,4 +1,4 @@
-import { type HailError, refusal } from "../base/errors.ts";
+import { GuardError, type HailError, refusal } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { adviceEnforcement, type Agent } from "../config/agent.ts";
@@ -59,7 +59,10 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
   const mayAct = sender === PERSON || policy.act.get(sender)?.includes(agent.name);
   if (!takesReadOnlyModes && isReadOnly(effectiveMode(origin))) {
     const way = mayAct ? "Ask it with mode action." : "Ask it with mode execute, which the person approves.";
-    return refusal(`${agent.name} has all its tools, so it cannot be asked in a read-only mode. ${way}`);
+    return new GuardError(
+      "refused",
+      `${agent.name} has all its tools, so it cannot be asked in a read-only mode. ${way}`,
+    );
   }
   if (agent.pinnedTo && !isReadOnly(effectiveMode(origin))) {
     return refusal(`${agent.name} is behind a pinned key, which only asks for advice. It cannot act.`);

@@ -5,7 +5,7 @@ import { HailError } from "../base/errors.ts";
 import { utcTime } from "../base/text/times.ts";
 import { type AskHere, decide, runIfApproved } from "../calls/approval/await_approval.ts";
 import { type Prepared, readPrepared } from "../calls/approval/prepare.ts";
-import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
+import { contextTexts, formSummaryOf } from "../calls/approval/preview.ts";
 import { submit } from "../calls/submit.ts";
 import { waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
@@ -42,6 +42,9 @@ const waits = new Map<string, ApprovalWait>();
 /** Whether the caller waits for the task's result, or only for its start. */
 export type WaitFor = "result" | "start";
 
+/** For a person who has closed the form, and sees only the call's progress. */
+const waitWords = (id: string): string => `Waiting for your answer, on the phone or by: hail approve ${id}`;
+
 function nextStep(approval: Approval, journal: Journal): string {
   const { id, problem } = approval;
   const ways = `hail_approve(approval="${id}"), or at a terminal: hail approve ${id}`;
@@ -64,15 +67,17 @@ export function approvalResult(approval: Approval, journal: Journal): ToolResult
 /** Waits, until `deadline`, while somebody is asking the person, and then for the task that the approval became. */
 export async function waitForApproval(
   id: string,
-  { services, signal, watch }: ToolContext,
+  { services, signal, watch, describeWait }: ToolContext,
   { waitFor = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
 ): Promise<ToolResult> {
   const journal = services.journal();
+  describeWait(waitWords(id));
   await until(() => !hasHolder(journal, lookAtApproval(journal, id)) || undefined, deadline);
   signal.throwIfAborted();
   const approval = lookAtApproval(journal, id);
   if (isOpen(approval)) return approvalResult(approval, journal);
   if (approval.task === undefined) throw whyEnded(approval);
+  describeWait("Approved");
   watch(journal, { task: approval.task });
   if (waitFor === "result") recordWait(approval.task, services);
   const task = await waitForTask(
@@ -112,6 +117,7 @@ async function resultAfterWait(
 ): Promise<ToolResult> {
   const { services, signal, disconnected } = context;
   const deadline = orAfter(signal, services.config.mcpWaitSeconds);
+  context.describeWait(waitWords(id));
   if (wait) {
     const hasEnded = await settlesBefore(wait.done, deadline);
     if (signal.aborted) wait.cancelled.abort(signal.reason);
@@ -144,7 +150,7 @@ async function isWithPhone({ services }: ToolContext): Promise<boolean> {
 
 function formFor(prepared: Prepared): Form {
   const { approval: { id }, preview: { title } } = prepared;
-  const summary = summaryOf(prepared, true);
+  const summary = formSummaryOf(prepared, id);
   const whole = [summary, ...contextTexts(prepared)].join("\n\n");
   const text = whole.length <= FORM_UNITS
     ? whole

@@ -3,6 +3,7 @@
 
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type ElicitRequestFormParams,
   inputRequired,
   type InputRequiredResult,
@@ -11,10 +12,11 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { HailError } from "../base/errors.ts";
-import { isObject, type JsonObject, valueAt } from "../base/text/json.ts";
+import { isObject, type JsonObject, stringAt, valueAt } from "../base/text/json.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import { formMark } from "../decisions/approvals/form_mark.ts";
+import { showsBoxes } from "./client_habits.ts";
 import type { Client, Form } from "./tool.ts";
 
 /** The approval's expiry ends the wait first. */
@@ -26,22 +28,35 @@ function stateOf(approval: string): string {
   return `${approval}.${sha256(`${approval}.${SECRET}`)}`;
 }
 
-function formOf({ approval, message }: Form): ElicitRequestFormParams {
+const TITLE = "Run exactly this, once";
+/** For a client without boxes. A stray Enter takes the first. */
+const [UNDECIDED, YES, NO] = ["Decide later", "Yes, run it", "No"] as const;
+
+function formOf({ approval, message }: Form, hasBox: boolean): ElicitRequestFormParams {
   // A client may show only the start of the message.
-  const description = `To read all of it: hail approvals ${approval}`;
-  const confirm = { type: "boolean", title: "Run exactly this, once", description, default: false } as const;
+  const labels = { title: TITLE, description: `To read all of it: hail approvals ${approval}` };
+  const confirm = hasBox
+    ? { type: "boolean" as const, ...labels, default: false }
+    : { type: "string" as const, ...labels, enum: [UNDECIDED, YES, NO], default: UNDECIDED };
   const requestedSchema = { type: "object" as const, properties: { confirm }, required: ["confirm"] };
   return { message, requestedSchema, _meta: formMark(approval) };
 }
 
 /** Enter accepts a form before its box is ticked, so that is neither a yes nor a no. */
 function verdictOf({ action, content }: { action: string; content?: JsonObject }): boolean | undefined {
-  if (action === "decline") return false;
-  return action === "accept" && content?.confirm === true || undefined;
+  const given = action === "accept" ? content?.confirm : undefined;
+  if (action === "decline" || given === NO) return false;
+  return given === true || given === YES || undefined;
 }
 
-export function formRequest(form: Form): InputRequiredResult {
-  const confirm = inputRequired.elicit(formOf(form));
+function clientShowsBoxes(server: Server, { mcpReq }: ServerContext): boolean {
+  return showsBoxes(
+    stringAt(mcpReq.envelope, CLIENT_INFO_META_KEY, "name") ?? server.getClientVersion()?.name,
+  );
+}
+
+export function formRequest(form: Form, server: Server, context: ServerContext): InputRequiredResult {
+  const confirm = inputRequired.elicit(formOf(form, clientShowsBoxes(server, context)));
   return inputRequired({ inputRequests: { confirm }, requestState: stateOf(form.approval) });
 }
 
@@ -67,7 +82,7 @@ export function clientOf(server: Server, context: ServerContext): Client {
   const showsForms = isObject(elicitation) && ("form" in elicitation || !("url" in elicitation));
   const showForm: Client["showForm"] = (form, signal) =>
     server.request(
-      { method: "elicitation/create", params: formOf(form) },
+      { method: "elicitation/create", params: formOf(form, clientShowsBoxes(server, context)) },
       { signal, timeout: LONGEST_WAIT_MS, relatedRequestId: context.mcpReq.id },
     ).then(verdictOf, () => undefined);
   return inRequest ? { showsForms, answer: answerIn(context) } : { showsForms, showForm };

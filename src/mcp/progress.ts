@@ -9,10 +9,14 @@ const MOST_STEPS = 10;
 /** What a tool's call is waiting for, in the words of its progress notifications. */
 export class Progress {
   readonly #watched: { readonly activities: Activities; readonly scope: CallScope }[] = [];
+  #wait?: string;
 
   /** Has the steps of the calls in `scope` reported. */
   readonly watch = (journal: Journal, scope: CallScope): void =>
     void this.#watched.push({ activities: new Activities(journal), scope });
+
+  /** Says what is waited for while no call is running. */
+  readonly describeWait = (words: string): void => void (this.#wait = words);
 
   /** A message for each step since the last time, or else one that says what is going on. */
   takeMessages(waitedSeconds: number): string[] {
@@ -27,6 +31,6 @@ export class Progress {
     } catch {
       // The tool's result reports a fault of the journal.
     }
-    return [`Waiting for ${waitedSeconds} s`];
+    return [this.#wait ? `${this.#wait} · ${waitedSeconds} s` : `Waiting for ${waitedSeconds} s`];
   }
 }

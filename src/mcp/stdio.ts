@@ -2,7 +2,7 @@ import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@model
 import { readLines } from "../base/bounded_read.ts";
 import { isObject, parseJson, valueAt } from "../base/text/json.ts";
 import type { UnreadResults } from "./unread_results.ts";
-import { declinedProbe } from "./declined_probe.ts";
+import { declinedProbe } from "./client_habits.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
 const PARSE_ERROR = -32700;

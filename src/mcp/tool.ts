@@ -39,6 +39,7 @@ export interface ToolContext {
   readonly disconnected: AbortSignal;
   /** Has the steps of some calls reported to a client that asked for progress. */
   readonly watch: Progress["watch"];
+  readonly describeWait: Progress["describeWait"];
   /** Keeps the server from exiting until `work` has settled. */
   readonly stayFor: (work: Promise<unknown>) => void;
 }

@@ -152,8 +152,8 @@ export function closeQuestion(journal: Journal, id: string, outcome: QuestionOut
 }
 
 function whyWithdrawn({ kind }: Decision, state: DecisionState, why?: Cancellation): string {
-  if (kind !== "gate") return "it was decided elsewhere, or has expired";
   if (state === "expired") return "its time ran out";
+  if (kind !== "gate") return `it was ${state} elsewhere`;
   return CANCELLATIONS[why ?? (state === "rejected" ? "denied" : "approved_elsewhere")];
 }
 

@@ -1,6 +1,6 @@
 import type { HashedAttachment } from "../../base/attachment.ts";
 import { counted } from "../../base/text/amounts.ts";
-import { countBytes } from "../../base/text/characters.ts";
+import { countBytes, excerpt } from "../../base/text/characters.ts";
 import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { typedDuration } from "../../base/text/times.ts";
@@ -80,16 +80,33 @@ function historyText({ background }: Preview): string {
   return background && `From the thread:\n${visibleQuotation(background)}`;
 }
 
-/** The request without the text of its context. `isMessageFirst` is for a place that may show only a few lines. */
-export function summaryOf({ preview, request: { message } }: Shown, isMessageFirst = false): string {
+function factsAndHistory({ preview }: Shown): string[] {
   const { facts, background } = preview;
   const earlier = background.length <= SHORT_HISTORY_UNITS
     ? historyText(preview)
     : `From the thread: ${counted(countBytes(background), "byte")}, shown with the context.`;
-  const parts = isMessageFirst
-    ? [visibleQuotation(message), facts.join("\n"), earlier]
-    : [facts.join("\n"), earlier, `Request:\n${visibleQuotation(message)}`];
-  return parts.filter(Boolean).join("\n\n");
+  return [facts.join("\n"), earlier].filter(Boolean);
+}
+
+/** The request without the text of its context. */
+export function summaryOf(shown: Shown): string {
+  return [...factsAndHistory(shown), `Request:\n${visibleQuotation(shown.request.message)}`].join("\n\n");
+}
+
+/** A message within these fits a form together with the facts. */
+const SHORT_MESSAGE = { lines: 4, characters: 300 };
+const OPENING_CHARACTERS = 70;
+
+/** The same for a form, which may show only its first lines, and not say so. A long message must not hide the facts. */
+export function formSummaryOf(shown: Shown, approval: string): string {
+  const { message } = shown.request;
+  const lines = message.trim().split("\n").length;
+  if (lines <= SHORT_MESSAGE.lines && message.length <= SHORT_MESSAGE.characters) {
+    return [visibleQuotation(message), ...factsAndHistory(shown)].join("\n\n");
+  }
+  const opening = visibleQuotation(excerpt(message, OPENING_CHARACTERS));
+  const size = `${counted(lines, "line")}, ${counted(countBytes(message), "byte")}`;
+  return `${opening}\nRead it all (${size}): hail approvals ${approval}\n\n${summaryOf(shown)}`;
 }
 
 /** The request without its context, and without the thread's history, which can hold earlier context. */

@@ -8,7 +8,7 @@ import { pause, settlesWithin, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { cannotListen, type ListenAddress, urlHostname } from "../../http/address.ts";
-import { declinedProbe } from "../declined_probe.ts";
+import { declinedProbe } from "../client_habits.ts";
 import { FLUSH_SECONDS } from "../serve.ts";
 import { createServer, type Hosting } from "../server.ts";
 import type { Tool } from "../tool.ts";

@@ -5,6 +5,7 @@ import { RECORDER, startPhone } from "../../support/delegating.ts";
 import { startServe } from "../../support/http_server.ts";
 import { installLiveClaude, openLiveClaude, setUpInteractiveClaude } from "../../support/live/claude.ts";
 import { codex, installLiveCodex, openLiveCodex } from "../../support/live/codex.ts";
+import type { ProgramTerminal } from "../../support/live/program.ts";
 import { Machine } from "../../support/machine.ts";
 import type { Script } from "../../support/model_server.ts";
 import { needs } from "../../support/programs.ts";
@@ -18,19 +19,39 @@ const tool = (name: string, input: object) => REAL_AGENTS.claude.mcp("hail", nam
 const script: Script = (request) => {
   const [, number] = request.body!.matchAll(/Please do case (\d)/g).toArray().at(-1) ?? [];
   if (request.tools.length === 0 || codex.isSideRequest!(request)) return { text: "A title" };
-  const message = `Case ${number}\nClear the cache.\nThen the logs.\nLast, drop the table.`;
+  const more = "Check one more thing.\n".repeat(number === "4" ? 60 : 1);
+  const message = `Case ${number}\nClear the cache.\n${more}Last, drop the table.`;
   if (!request.body!.includes(`Case ${number}`)) {
     return tool("hail_ask", { agent: "fake", message, mode: "execute" });
   }
   const result = request.toolResults.at(-1)!;
   const [, task] = /hail_wait\(task=\\*"([\w-]+)/.exec(result) ?? [];
-  const [ending] = /expired|done/.exec(result) ?? [result];
+  const [ending] = /expired|rejected|done/.exec(result) ?? [result];
   return task ? tool("hail_wait", { task }) : { text: `Ending ${number}: ${ending}` };
 };
+
+/** Presses a key until the screen changes, since a form passes over the keys of its first moments. */
+async function pressInForm(terminal: ProgramTerminal, key: string, wanted: RegExp) {
+  const isShown = async () => wanted.test(await terminal.text());
+  await until(`the screen shows ${wanted}`, async () => {
+    await terminal.press(key);
+    return await until("the key is taken", isShown, 5000).catch(() => false);
+  });
+}
+
+async function answerInClaude(terminal: ProgramTerminal, isYes: boolean) {
+  if (isYes) await pressInForm(terminal, "Space", /once\*: Yes/);
+  else await pressInForm(terminal, "Up", /❯ Decline/);
+  await until("the form takes the key", async () => {
+    await terminal.press("Enter");
+    return !FORM.test(await terminal.text());
+  });
+}
 
 const CLIENTS = {
   "Claude Code": {
     program: "claude",
+    answer: answerInClaude,
     async open(machine: Machine) {
       const model = setUpInteractiveClaude(machine, script);
       await machine.ok(["install", "claude-code"]);
@@ -39,6 +60,7 @@ const CLIENTS = {
   },
   "Claude Code over HTTP": {
     program: "claude",
+    answer: answerInClaude,
     async open(machine: Machine) {
       const model = await installLiveClaude(machine, script);
       const { url, token } = await startServe(machine);
@@ -49,6 +71,12 @@ const CLIENTS = {
   },
   Codex: {
     program: "codex",
+    async answer(terminal: ProgramTerminal, isYes: boolean) {
+      await terminal.shows(/Permissions: it may write[^]*› 1\. Decide later/);
+      if (isYes) await pressInForm(terminal, "Down", /› 2\. Yes/);
+      else await pressInForm(terminal, "Up", /› 3\. No/);
+      await terminal.press("Enter");
+    },
     async open(machine: Machine) {
       const model = installLiveCodex(machine, script, "work-codex");
       await machine.ok(["install", "codex"]);
@@ -57,7 +85,7 @@ const CLIENTS = {
   },
 };
 
-for (const [name, { program, open }] of Object.entries(CLIENTS)) {
+for (const [name, { program, open, answer }] of Object.entries(CLIENTS)) {
   Deno.test(`an approval's form does not hold ${name}`, needs(program, "tmux"), async (test) => {
     await using machine = new Machine();
     const { telegram, tables } = await startPhone(machine);
@@ -105,6 +133,29 @@ for (const [name, { program, open }] of Object.entries(CLIENTS)) {
       await terminal.enter("Please do case 3");
       await ends("Ending 3: expired");
     });
-    assert.equal(machine.lines("runs").length, 2);
+    await step("after a no in the form, which says how to read all of a long request", async () => {
+      configure();
+      await terminal.enter("Please do case 4");
+      await terminal.shows(/> Case 4 .*\n *Read it all \(63 lines, [\d,]+ bytes\): hail approvals a-/);
+      await answer(terminal, false);
+      await ends("Ending 4: rejected");
+    });
+    await step("after Esc, which passes the request on to the phone", async () => {
+      configure({ channel: "messenger" });
+      await openForm(5);
+      await pressInForm(terminal, "Escape", new RegExp(`^(?![^]*${FORM.source})`));
+      // Codex shows no progress.
+      if (program === "claude") {
+        await terminal.shows(/Waiting for your answer, on the phone or by: hail approve a-/);
+      }
+      telegram.tap(await telegram.post(/> Case 5/), "Approve");
+      await ends("Ending 5: done");
+    });
+    await step("after a yes in the form", async () => {
+      await openForm(6);
+      await answer(terminal, true);
+      await ends("Ending 6: done");
+    });
+    assert.equal(machine.lines("runs").length, 4);
   });
 }
