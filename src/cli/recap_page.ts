@@ -19,7 +19,7 @@ export interface RecapRoom {
 }
 
 const GAP = "  ";
-const WIDEST_AGENT = 12;
+const WIDEST_AGENT = 18;
 /** With less room than this for a title, its command gets a line of its own. */
 const NARROWEST_TITLE = 22;
 const TITLE_BEFORE_WAIT = 16;

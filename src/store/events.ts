@@ -119,9 +119,9 @@ export function cursorBefore(journal: Journal, source: EventSource, count: numbe
   return journal.value(sql, source, count) ?? 0;
 }
 
-/** The last prompt or ending of a session, which tells how its last turn stands. */
+/** The last prompt or ending of a session, which tells how its last turn stands. Only the start of its text is read. */
 export function lastTurnEvent(journal: Journal, session: string): StoredEvent | undefined {
-  const sql = `SELECT seq, ts, kind, '' AS text, details FROM events
+  const sql = `SELECT seq, ts, kind, substr(text, 1, 100) AS text, details FROM events
     WHERE session = ? AND kind IN ('prompt', 'ending') ORDER BY seq DESC LIMIT 1`;
   return storedEvents(journal, sql, session)[0];
 }

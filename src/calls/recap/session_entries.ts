@@ -1,3 +1,4 @@
+import { TURN_STOPPED } from "../../base/event.ts";
 import { shellCommand } from "../../base/text/shell_quote.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
@@ -23,7 +24,8 @@ function placeOf(journal: Journal, session: LiveSession, since: number): Place |
     return state === "offline" ? ["running", "out of reach", seen] : ["failed", "cut off", seen];
   }
   if (last.ts < since) return undefined;
-  return last.isOk ? ["finished", "finished", last.ts] : ["failed", "no answer", last.ts];
+  if (last.isOk) return ["finished", "finished", last.ts];
+  return ["failed", last.text === TURN_STOPPED ? "stopped" : "no answer", last.ts];
 }
 
 /** A row for each live session, by its last turn. One that waits on one of `questions` is listed as that. */

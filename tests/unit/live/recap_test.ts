@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { TURN_STOPPED } from "../../../src/base/event.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 
 Deno.test("the recap tells how each shared session's last turn went, also once its terminal is closed", async () => {
@@ -14,6 +15,9 @@ Deno.test("the recap tells how each shared session's last turn went, also once i
   const refused = await working("Over the limit", { id: "refused", program: "opencode" });
   refused.finish("Usage limit", false);
   refused.reports.leave("ended");
+  const stopped = await working("Enough", { id: "stopped", dir: machine.path("blog") });
+  stopped.finish(TURN_STOPPED, false);
+  stopped.reports.status("idle");
   (await working("Private", { id: "private", program: "pi", share: false })).finish("Secret");
   await machine.join({ id: "unused" });
 
@@ -25,6 +29,7 @@ Deno.test("the recap tells how each shared session's last turn went, also once i
     [
       "cut off: shop/codex · Closed early: hail attach shop/codex",
       "no answer: shop/opencode · Over the limit: hail attach shop/opencode",
+      "stopped: blog/claude · Enough: hail attach blog/claude",
     ],
     ["finished: shop/claude · Last night's: hail attach 0123456789"],
     ["running: shop/claude · This morning's: hail attach shop/claude"],
