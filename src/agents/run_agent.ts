@@ -55,6 +55,8 @@ export interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "sch
   readonly call?: number;
   /** True where the person sends the message, and not an agent. */
   readonly isPersons?: boolean;
+  /** True where a busy live session is waited for, since its refusal would use up the person's yes. */
+  readonly waitsForIdle?: boolean;
   readonly splitFooter: FooterSplitter;
   /** The conversation that the job resumes. */
   readonly resumed?: Conversation;
@@ -99,13 +101,13 @@ function afterCancel(stop: AbortSignal, dialogue: Dialogue | undefined): AbortSi
 async function runAtTarget(
   { live }: Agent,
   job: Job,
-  { runner, call, isPersons = false }: RunAgentOptions,
+  { runner, call, isPersons = false, waitsForIdle }: RunAgentOptions,
   options: RunOptions,
   kept?: KeptRun,
 ): Promise<Ending> {
   if (!live || options.signal.aborted) return await runner.run(job, options, kept);
   const { runLiveTurn } = await import("../ipc/live_turn.ts");
-  const prompt = { session: live.id, text: job.input, call, isPersons };
+  const prompt = { session: live.id, text: job.input, call, isPersons, waitsForIdle };
   return await runner.wakingAt(options.limits, () => runLiveTurn(prompt, options, runner));
 }
 

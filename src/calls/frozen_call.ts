@@ -43,10 +43,21 @@ export function checkIsSameAgent(agent: Agent, command: string, { fingerprint, s
     ? isShown(`Agent: ${agent.name} on ${agent.host ?? Deno.hostname()}`) && isShown(`Command: ${command}`)
     : fingerprintOf(agent) === fingerprint;
   if (isSame) return;
+  if (agent.live) throw new SessionReplaced(agent.name);
   throw new HailError(
     "refused",
     `the settings of ${agent.name} have changed since the request was prepared, so nothing ran. Ask anew.`,
   );
+}
+
+/** The live session that a request was for has given its name to another, so the request can never run. */
+export class SessionReplaced extends HailError {
+  constructor(name: string) {
+    super(
+      "refused",
+      `${name} is no longer the conversation that the request was for, so nothing ran. Ask anew.`,
+    );
+  }
 }
 
 /** Another process was first to use the approval, or its time ran out. */

@@ -80,6 +80,7 @@ export async function runAttempts(
       given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
       call: askId,
       isPersons: plan.origin.sender === PERSON,
+      waitsForIdle: plan.request.frozen !== undefined,
       splitFooter,
       resumed: attempt.resumed,
       newConversationId: attempt.newConversationId,

@@ -1,16 +1,19 @@
-import { orAfter, until, Wakeup } from "../base/async.ts";
+import { orAfter, pause, until, Wakeup } from "../base/async.ts";
 import { asHailError, HailError } from "../base/errors.ts";
 import type { DaemonRequest } from "../ipc/protocol.ts";
 import { RETURN_LIMIT_MS } from "../live/arrivals.ts";
 import type { LiveHub } from "../live/hub.ts";
-import { PromptRefused } from "../live/prompts.ts";
+import { PromptRefused, SessionBusy } from "../live/prompts.ts";
 import { LiveTurn } from "../live/turn.ts";
 import { cursorBefore } from "../store/events.ts";
 import type { DaemonClient } from "./endpoint.ts";
 
 type LiveRequest = Extract<DaemonRequest, { op: `live_${string}` }>;
+type LiveWork = Exclude<LiveRequest, { op: "live_stop" }>;
 type LiveControl = Extract<DaemonRequest, { op: "live_prompt" | "live_stop_turn" | "live_share" }>;
 type LiveAsk = Extract<DaemonRequest, { op: "live_ask" }>;
+
+const RETRY_MS = 250;
 
 /** What the daemon does for the commands that follow, ask or control a live session. */
 export class LiveClients {
@@ -33,15 +36,17 @@ export class LiveClients {
     const gone = new AbortController();
     client.closed.then(() => gone.abort());
     const signal = AbortSignal.any([gone.signal, this.closing]);
-    const work = request.op === "live_ask"
-      ? this.#ask(client, request, signal)
-      : request.op === "live_follow"
-      ? this.#follow(client, request.session, signal)
-      : this.#control(client, request, signal);
-    work.catch((thrown) => {
+    this.#work(client, request, signal).catch((thrown) => {
       const { message: error, kind } = asHailError(thrown);
       client.sendLast({ error, kind, isProven: thrown instanceof PromptRefused });
     });
+  }
+
+  #work(client: DaemonClient, request: LiveWork, signal: AbortSignal): Promise<void> {
+    if (request.op === "live_follow") return this.#follow(client, request.session, signal);
+    if (request.op !== "live_ask") return this.#control(client, request, signal);
+    const isWaiting = request.waitsForIdle && request.after === undefined;
+    return isWaiting ? this.#askWhenIdle(client, request, signal) : this.#ask(client, request, signal);
   }
 
   /** Sends the newest state each time that the client has taken the last. */
@@ -82,6 +87,18 @@ export class LiveClients {
         "that session is not connected, so it was not stopped. See: hail sessions",
       );}
     client.sendLast({ done: true });
+  }
+
+  /** Another prompt may come between the end of a turn and this one, which then waits again. */
+  async #askWhenIdle(client: DaemonClient, ask: LiveAsk, signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await pause(RETRY_MS, signal)) {
+      if (this.hub.linkOf(ask.session)?.isWorking) continue;
+      try {
+        return await this.#ask(client, ask, signal);
+      } catch (error) {
+        if (!(error instanceof SessionBusy)) throw error;
+      }
+    }
   }
 
   async #ask(client: DaemonClient, ask: LiveAsk, signal: AbortSignal): Promise<void> {

@@ -42,6 +42,7 @@ export type DaemonRequest =
     readonly request: string;
     readonly call?: number;
     readonly isPersons: boolean;
+    readonly waitsForIdle?: boolean;
     readonly after?: number;
   }
   /** Stops the turn of this connection's `live_ask`. */
@@ -100,7 +101,7 @@ export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
   if (op === "live_ask" && typeof text === "string") {
     const request = stringAt(json, "request") ?? randomHex(16);
     const [call, after] = [countAt(json, "call"), countAt(json, "after")];
-    return { op, session, text, request, call, isPersons, after };
+    return { op, session, text, request, call, isPersons, waitsForIdle: json.waitsForIdle === true, after };
   }
 }
 

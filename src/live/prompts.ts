@@ -22,6 +22,8 @@ const REMEMBERED = 64;
 /** A prompt that the session provably did not take. */
 export class PromptRefused extends HailError {}
 
+export class SessionBusy extends PromptRefused {}
+
 export interface LivePrompt extends Omit<SessionPrompt, "id"> {
   /** Given by an asker, which finds out in the transcript what becomes of the prompt. */
   readonly id?: string;
@@ -45,7 +47,7 @@ export function wasTaken(journal: Journal, ref: string | undefined, name: string
 function refusalError(name: string, { isBusy, isHeld, reason }: PromptRefusal): PromptRefused {
   if (isHeld) return new PromptRefused("temporary", `${heldWords(name)} Nothing was sent.`);
   return isBusy
-    ? new PromptRefused(
+    ? new SessionBusy(
       "temporary",
       `${name} is in the middle of a turn, so nothing was sent. Try again after it.`,
     )

@@ -54,6 +54,10 @@ export function readSession(journal: Journal, id: string): LiveSession | undefin
   return journal.get(`${SESSIONS} WHERE id = ?`, id);
 }
 
+export function isSessionWaiting(journal: Journal, name: string): boolean {
+  return journal.has("SELECT 1 FROM live_sessions WHERE state = 'waiting' AND name = ?", name);
+}
+
 /** The conversation that a running program was last in. */
 export function lastSessionOf(journal: Journal, program: string, instance: string): LiveSession | undefined {
   const order = "ORDER BY state = 'ended', seen DESC, rowid DESC";

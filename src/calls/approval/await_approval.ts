@@ -8,9 +8,17 @@ import { answer, NO, YES } from "../../decisions/answering.ts";
 import { askForApproval } from "../../decisions/approvals/approval_question.ts";
 import { phoneIsDue } from "../../decisions/follow_presence.ts";
 import { markWaiting } from "../../runner/wait_marks.ts";
-import { claimApproval, lookAtApproval, releaseApproval, whyEnded } from "../../store/approvals.ts";
+import {
+  claimApproval,
+  lookAtApproval,
+  rejectApproval,
+  releaseApproval,
+  whyEnded,
+} from "../../store/approvals.ts";
+import { HAIL_ITSELF } from "../../store/audit.ts";
 import { isOpen } from "../../store/decisions.ts";
 import { masked } from "../../store/messages.ts";
+import { SessionReplaced } from "../frozen_call.ts";
 import { planAsk } from "../routes.ts";
 import type { Prepared } from "./prepare.ts";
 import { summaryWithoutFiles, wholeText } from "./preview.ts";
@@ -125,7 +133,7 @@ async function awaitYes(prepared: Prepared, services: Services, options: Decisio
     return approval.state === "approved";
   } finally {
     unmark();
-    over.abort(new HailError("other", "it was decided elsewhere, or has expired"));
+    over.abort(new HailError("other", "its asker no longer waits"));
     await asking;
   }
 }
@@ -149,6 +157,9 @@ export async function runIfApproved<T>(
     return await awaitYes(prepared, services, options) ? await run() : undefined;
   } catch (error) {
     problem = masked(messageOf(error));
+    if (error instanceof SessionReplaced) {
+      rejectApproval(services.journal(), prepared.approval.id, HAIL_ITSELF);
+    }
     throw error;
   } finally {
     const release = (): void => releaseApproval(services.journal(), prepared.approval.id, problem);

@@ -2,9 +2,11 @@
 
 import { StepNews, stepWords, type ToolStep } from "../../base/steps.ts";
 import { duration } from "../../base/text/times.ts";
+import { LIVE_PREFIX } from "../../config/names.ts";
 import { lastEventOf, latestStepEvents } from "../../store/events.ts";
 import type { Journal } from "../../store/journal.ts";
 import { awayReason } from "../../store/kept_calls.ts";
+import { isSessionWaiting } from "../../store/live_sessions.ts";
 import { type CallScope, type WatchedCall, watchedCalls } from "../../store/watched_calls.ts";
 
 /** A step that began before so many later events is no longer known to be running. */
@@ -38,6 +40,11 @@ class CallActivity {
     });
   }
 
+  #sessionNeedsPerson(): boolean {
+    const { agent } = this.call;
+    return agent.startsWith(LIVE_PREFIX) && isSessionWaiting(this.journal, agent.slice(LIVE_PREFIX.length));
+  }
+
   now(): AgentActivity {
     this.readNews();
     const last = lastEventOf(this.journal, this.call.ask);
@@ -47,7 +54,8 @@ class CallActivity {
     const { running, latest } = this.#news.steps;
     const isWriting = last?.kind === "text" && silentSeconds < WRITING_SECONDS;
     const otherwise = isWriting ? "writing" : latest ? `working, after ${stepWords(latest)}` : "working";
-    return { doing: running?.line ?? otherwise, silentSeconds };
+    const doing = running?.line ?? otherwise;
+    return { doing: this.#sessionNeedsPerson() ? `waiting for the person: ${doing}` : doing, silentSeconds };
   }
 }
 

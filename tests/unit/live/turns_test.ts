@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { decide } from "../../../src/calls/approval/await_approval.ts";
+import { activityOf } from "../../../src/calls/watching/activity.ts";
 import { connectToDaemon } from "../../../src/ipc/client.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { until } from "../../support/waiting.ts";
@@ -115,6 +117,40 @@ Deno.test("a prompt with the same ref runs once, also after a restart, unless it
   for (const ref of ["taken", "failed", "refused"]) await send(ref);
   await assert.rejects(send("unknown"), /did not confirm/);
   assert.deepEqual(session.prompts.map(({ text }) => text), ["failed", "refused"]);
+});
+
+/** Has Codex ask for an approval, which the person gives. Returns its id. */
+async function approved(machine: HubMachine, message: string) {
+  const approval = await machine.ok([LIVE, "--mode=request-approval", message], AS_CODEX);
+  await decide(approval, true, "terminal", machine.daemon.hub.services);
+  return approval;
+}
+
+Deno.test("an approved request waits for a busy session, and shows when that needs the person", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  const ids = [await approved(machine, "First"), await approved(machine, "Second")];
+  const first = machine.ok(["approve", ids[0]]);
+  await session.takePrompt();
+  const second = machine.ok(["approve", ids[1]]);
+  await until("both yeses are used", async () => (await machine.json(["approvals"])).length === 0);
+  session.reports.status("waiting");
+  const [{ ask }] = machine.query("SELECT ask FROM calls ORDER BY ask");
+  assert.match(activityOf(machine.daemon.hub.journal, { ask })!.doing, /^waiting for the person/);
+  session.finish("One");
+  assert.match((await session.takePrompt()).text, /Second$/);
+  session.finish("Two");
+  assert.deepEqual([await first, await second], ["One", "Two"]);
+});
+
+Deno.test("an approval ends if its session has given its name to a new conversation", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const old = await machine.join();
+  const id = await approved(machine, "Go on");
+  old.reports.leave("ended");
+  const next = await machine.join({ id: "next-session", instance: old.id });
+  await machine.fails(7, ["approve", id], /no longer the conversation that the request was for/);
+  assert.deepEqual([await machine.json(["approvals"]), next.prompts], [[], []]);
 });
 
 Deno.test("an ask whose prompt is not confirmed stops what it may have begun", async () => {
