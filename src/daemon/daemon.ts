@@ -73,6 +73,7 @@ class Daemon {
       transports: MESSENGER_NAMES.filter((name) => this.#parts.settings.current?.[name]),
       pending: openQuestions(journal).length,
       outbox: outboxSize(journal),
+      live_asks: this.#parts.liveClients.asks || undefined,
       page: this.#parts.page.url,
       page_problem: this.#parts.page.problem,
       foreground: this.options.isInBackground ? undefined : true,

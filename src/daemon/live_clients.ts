@@ -20,11 +20,17 @@ export class LiveClients {
   readonly #startedAt = performance.now();
   readonly #turns = new Map<DaemonClient, LiveTurn>();
   #followers = 0;
+  #asks = 0;
 
   constructor(readonly hub: LiveHub, readonly closing: AbortSignal) {}
 
   get isBusy(): boolean {
     return this.#turns.size + this.#followers > 0;
+  }
+
+  /** Those whose prompt has not gone out yet count too. */
+  get asks(): number {
+    return this.#asks;
   }
 
   take(request: LiveRequest, client: DaemonClient): void {
@@ -35,6 +41,10 @@ export class LiveClients {
     }
     const gone = new AbortController();
     client.closed.then(() => gone.abort());
+    if (request.op === "live_ask") {
+      this.#asks++;
+      client.closed.then(() => this.#asks--);
+    }
     const signal = AbortSignal.any([gone.signal, this.closing]);
     this.#work(client, request, signal).catch((thrown) => {
       const { message: error, kind } = asHailError(thrown);

@@ -110,10 +110,11 @@ function noAnswer(home: string): string {
   return `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`;
 }
 
-/** Undefined if no daemon runs. Throws if one does, but does not answer. */
+/** Undefined if no daemon runs. Throws if one does, but does not answer. With `untilGone`, waits for its end too. */
 export async function askDaemon(
   environment: Environment,
   op: "status" | "stop" | "leave",
+  { untilGone = false } = {},
 ): Promise<DaemonStatus | undefined> {
   const answer = Promise.withResolvers<DaemonStatus | undefined>();
   const home = hailHome(environment);
@@ -127,18 +128,21 @@ export async function askDaemon(
   try {
     connection?.send({ op });
     connection?.closed.then(() => answer.resolve(undefined));
-    if (connection && await settlesWithin(answer.promise, ANSWER_LIMIT_MS)) return await answer.promise;
-    throw new HailError("other", noAnswer(home));
+    if (!connection || !await settlesWithin(answer.promise, ANSWER_LIMIT_MS)) {
+      throw new HailError("other", noAnswer(home));
+    }
+    // A daemon lets go of its clients just after its lock, which the next daemon may hold a moment later.
+    if (untilGone) await settlesWithin(connection.closed, ANSWER_LIMIT_MS);
+    return await answer.promise;
   } finally {
     connection?.close();
   }
 }
 
-/** Resolves once the daemon has gone. False if none was running. */
-export async function stopDaemon(environment: Environment, op: "stop" | "leave" = "stop"): Promise<boolean> {
-  const status = await askDaemon(environment, op);
-  if (!status) return false;
-  const home = hailHome(environment);
-  await until(() => !isDaemonRunning(home) || undefined, AbortSignal.timeout(ANSWER_LIMIT_MS));
-  return true;
+/** Resolves to the daemon's last status, once it has gone. Undefined if none was running. */
+export function stopDaemon(
+  environment: Environment,
+  op: "stop" | "leave" = "stop",
+): Promise<DaemonStatus | undefined> {
+  return askDaemon(environment, op, { untilGone: true });
 }

@@ -14,6 +14,8 @@ export interface DaemonStatus {
   readonly pending: number;
   /** Mirror posts that wait to be sent. */
   readonly outbox: number;
+  /** Asks that wait for a live session, if there are any. They start a daemon whenever they lose theirs. */
+  readonly live_asks?: number;
   /** Where the phone page listens, if it does. */
   readonly page?: string;
   /** Present if `hail daemon run` started it, as a service does. */

@@ -81,7 +81,12 @@ async function start(cli: CliContext, signal: AbortSignal, restarts: boolean): P
 
 async function stop(cli: CliContext, signal: AbortSignal): Promise<void> {
   const service = await serviceInUse(cli, signal);
-  cli.terminal.print(await (service?.stop() ?? stopDaemon(cli.environment)) ? "stopped" : "not running");
+  const last = await (service?.stop() ?? stopDaemon(cli.environment));
+  cli.terminal.print(last ? "stopped" : "not running");
+  if (last?.live_asks) {
+    const asks = counted(last.live_asks, "ask");
+    cli.terminal.remark(`it starts again at once, for ${asks} of a live session. See: hail sessions`);
+  }
   // A service that the person has disabled was in use only while it ran.
   if (!service || !await serviceInUse(cli, signal)) return;
   cli.terminal.remark(

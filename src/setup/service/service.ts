@@ -107,15 +107,15 @@ export class DaemonService {
     throw new HailError("could_not_run", `the service does not start. To see why: ${this.manager.faultHint}`);
   }
 
-  /** Ends the daemon, whoever started it, and the service. False if neither ran. */
-  async stop(): Promise<boolean> {
+  /** Ends the daemon, whoever started it, and the service. Resolves to its last status, or undefined if neither ran. */
+  async stop(): Promise<Partial<DaemonStatus> | undefined> {
     const { pid } = await this.manager.state();
     // The daemon is asked first, so that it tells its askers. The manager ends one that does not answer.
-    const wasRunning = await stopDaemon(this.#environment).catch((error) => {
+    const last = await stopDaemon(this.#environment).catch((error) => {
       if (!pid) throw error;
     });
     await this.manager.stop();
-    return wasRunning || pid !== undefined;
+    return last ?? (pid === undefined ? undefined : { pid });
   }
 
   async report(daemon: DaemonStatus | undefined): Promise<ServiceReport> {

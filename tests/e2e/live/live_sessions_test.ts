@@ -190,6 +190,19 @@ Deno.test("an ask outlives the daemon, and is not sent twice", async () => {
   assert.ok(!session.wire.frames.some(({ prompt }) => prompt));
 });
 
+Deno.test("daemon stop returns once that daemon has gone, and says that an ask starts the next", async () => {
+  await using machine = new Machine();
+  const session = await startSession(machine);
+  const asker = machine.start(["live:shop/fix", "Work"]);
+  await session.takePrompt();
+  await stored(machine, 1);
+  await endsWith(machine.start(["daemon", "stop"]), 0, "stopped\n", /starts again at once, for 1 ask of/);
+  session.finish("Done meanwhile");
+  await session.connect();
+  await endsWith(asker, 0, "Done meanwhile\n");
+  assert.equal((await machine.hail(["daemon", "stop"])).stderr, "");
+});
+
 Deno.test("a timeout, or the asker's death, stops the session's turn", async () => {
   await using machine = new Machine();
   const session = await startSession(machine);
