@@ -27,6 +27,8 @@ export interface FoundSession {
   readonly pid?: number;
   /** In place of `folder/program`, where the program's protocol names its sessions. */
   readonly name?: string;
+  /** The id of an offline session whose name it may take, since that one's terminal has closed. */
+  readonly takesNameOf?: string;
   /** The name of its tmux session and window, where it runs in one. */
   readonly tmux?: { readonly session: string; readonly window?: string };
   readonly status: SessionStatus;
@@ -39,6 +41,9 @@ export interface FoundSession {
   /** Where a transcript that is new to hail begins. A cursor is the driver's own count within the conversation. */
   readonly since: number;
 }
+
+/** Where a session runs, which gives it its name and may share it. */
+export type SessionOrigin = Pick<FoundSession, "instance" | "pid" | "tmux" | "takesNameOf">;
 
 /**
  * `waiting` is for a permission, a question or a plan. `failed` is idle, after a turn that failed. `held` is idle, and
@@ -146,6 +151,13 @@ export interface SessionHost {
   join(session: FoundSession, driver: SessionDriver): SessionReports;
   /** The `instance` with which a session has joined last, for a driver that cannot tell by itself after a restart. */
   instanceOf(id: string): string | undefined;
+  /** The program's sessions that are offline, by id, each with what it would join as to be the same again. */
+  offlineOf(program: string): ReadonlyMap<string, SessionOrigin>;
+  /**
+   * For a program whose work can outlast a session's process. None of its offline sessions ends until the function that
+   * this returns is called.
+   */
+  awaitReturns(program: string): () => void;
 }
 
 export interface DriverContext {

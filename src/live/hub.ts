@@ -13,9 +13,16 @@ import {
   saveSession,
 } from "../store/live_sessions.ts";
 import { checkMessage } from "../store/messages.ts";
-import type { FoundSession, Phone, SessionDriver, SessionHost, SessionReports } from "./driver.ts";
+import type {
+  FoundSession,
+  Phone,
+  SessionDriver,
+  SessionHost,
+  SessionOrigin,
+  SessionReports,
+} from "./driver.ts";
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
-import { freeName, sharingName, threadOf } from "./names.ts";
+import { freeName, sharingName, threadOf, tmuxOf } from "./names.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
 import { SessionWaits } from "./session_waits.ts";
 import { firstTitle } from "./transcript.ts";
@@ -61,6 +68,8 @@ export class LiveHub implements SessionHost, SessionControls {
   readonly #links = new Map<string, Link>();
   /** The sessions that their tmux session's name shares. */
   readonly #named = new WeakSet<Link>();
+  /** The programs whose drivers are still looking for their offline sessions. */
+  readonly #awaited = new Set<string>();
   readonly #listeners = new Set<(news: News) => void>();
   readonly #withdrawals = new Set<Promise<void>>();
   readonly #host: LinkHost;
@@ -166,6 +175,16 @@ export class LiveHub implements SessionHost, SessionControls {
     return readSession(this.journal, id)?.instance;
   }
 
+  offlineOf(program: string): Map<string, SessionOrigin> {
+    const sessions = offlineSessions(this.journal).filter((at) => at.program === program);
+    return new Map(sessions.map((at) => [at.id, { instance: at.instance, pid: at.pid, tmux: tmuxOf(at) }]));
+  }
+
+  awaitReturns(program: string): () => void {
+    this.#awaited.add(program);
+    return () => void this.#awaited.delete(program);
+  }
+
   join(found: FoundSession, driver: SessionDriver): SessionReports {
     if (this.#isClosed) throw new HailError("temporary", "the daemon is stopping");
     const { id, program, instance, pid, status, share } = found;
@@ -176,7 +195,7 @@ export class LiveHub implements SessionHost, SessionControls {
     const earlier = readSession(this.journal, id);
     // A program that still runs will come back, and must find its name free.
     const absent = offlineSessions(this.journal).filter((at) =>
-      at.id !== id && at.pid && at.pid !== pid && processExists(at.pid)
+      at.id !== id && at.id !== found.takesNameOf && at.pid && at.pid !== pid && processExists(at.pid)
     );
     const taken = new Set([...this.#links.values(), ...absent].map(({ name }) => name));
     const name = freeName(found, taken, (last ?? earlier)?.name);
@@ -227,6 +246,7 @@ export class LiveHub implements SessionHost, SessionControls {
       if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);
     }
     for (const session of offlineSessions(this.journal)) {
+      if (this.#awaited.has(session.program)) continue;
       if (session.pid && !processExists(session.pid)) this.#save({ ...session, state: "ended" });
     }
   }

@@ -1,4 +1,5 @@
 import { shortHash } from "../base/text/short_ids.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
 import type { FoundSession } from "./driver.ts";
 
 const PROJECT_AND_WORK = /^[\p{L}\p{M}\p{N}._-]{1,64}\/[\p{L}\p{M}\p{N}._-]{1,64}$/u;
@@ -15,13 +16,25 @@ export function sharingName({ tmux }: FoundSession): string | undefined {
   return PROJECT_AND_WORK.test(name) ? name : undefined;
 }
 
+function folderName({ dir, program }: Pick<FoundSession, "dir" | "program">): string {
+  return `${namePart(dir.split(/[\\/]/).findLast(Boolean)) || "root"}/${program}`;
+}
+
+/** Whether `name` is `stem`, with or without a number after it. */
+function isFrom(stem: string, name: string): boolean {
+  return name.startsWith(stem) && /^(?:-\d+)?$/.test(name.slice(stem.length));
+}
+
+/** The tmux session that has named a session, for a program whose protocol names none. */
+export function tmuxOf(session: Pick<LiveSession, "name" | "dir" | "program">): FoundSession["tmux"] {
+  return isFrom(folderName(session), session.name) ? undefined : { session: session.name };
+}
+
 /** The session's name, with a number after it if that is `taken`. It keeps an `earlier` number, if it can. */
 export function freeName(found: FoundSession, taken: ReadonlySet<string>, earlier?: string): string {
-  const folder = namePart(found.dir.split(/[\\/]/).findLast(Boolean)) || "root";
-  const name = sharingName(found) ?? found.name ?? `${folder}/${found.program}`;
+  const name = sharingName(found) ?? found.name ?? folderName(found);
   // After the daemon's restart, sessions come back in any order, and must not swap names.
-  const isKept = earlier?.startsWith(name) && /^(?:-\d+)?$/.test(earlier.slice(name.length));
-  let free = earlier && isKept && !taken.has(earlier) ? earlier : name;
+  let free = earlier && isFrom(name, earlier) && !taken.has(earlier) ? earlier : name;
   for (let number = 2; taken.has(free); number++) free = `${name}-${number}`;
   return free;
 }

@@ -248,14 +248,29 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     );
   },
 
-  async "ends with its terminal, is let go of, and is resumed in another"(stage) {
-    const { machine, model, terminal, first, listed, transcript } = stage;
+  async "outlasts its terminal until its work is over, is let go of, and is resumed in another"(stage) {
+    const { machine, model, terminal, name, live, first, listed, decision, transcript } = stage;
     const { id } = (await machine.json(["sessions"])).find(({ shared }) => shared);
-    await terminal.close();
+    const steps = [`touch begun; ${gate("quit")}`, "echo ran >>unattended"].map(codex.shell);
+    const [last, queued] = [model.cue("the last", ...steps), model.cue("queued before the end")];
+    const asker = machine.start([live, last.prompt]);
+    await (await decision()).tap(/Allow/);
+    await until("it runs", () => machine.has("begun"));
+    await machine.ok(["steer", live, queued.prompt, "--queue"]);
+    await terminal.enter("/quit");
+    await terminal.shows(/exit=0/);
+    await machine.ok(["daemon", "restart"]);
+    await listed({ id, name, state: "busy", shared: true });
+    machine.write("quit", "");
+    await (await decision()).tap(/Allow/);
+    assert.equal((await asker.done).stdout.trim(), last.reply);
     await until(
       "it has ended",
       async () => (await machine.json(["sessions", "--all"])).every(({ state }) => state === "ended"),
     );
+    assert.match(await machine.ok(["attach", id]), new RegExp(`${last.reply}[^]*${queued.reply}`));
+    assert.deepEqual(machine.lines("unattended"), ["ran"]);
+    assert.equal((await machine.hail([live, "Anybody there?"])).code, 5);
     await until("Codex has unloaded it", () => !machine.has(`${HOME}/thread-writer-locks/${id}.lock`));
     await openLiveCodex(machine, "shop/fix", "resume", id);
     await listed({ id, name: "shop/fix", state: "idle", shared: true });
@@ -277,25 +292,44 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
       async () => await states() === "home/codex idle,shop/fix idle,shop/night busy",
     );
     await closing.close();
-    await until("one has ended", async () => await states() === "home/codex idle,shop/fix idle");
+    await machine.ok(["daemon", "restart"]);
+    const areListed = (last: string) =>
+      until(last, async () => await states() === `home/codex idle,shop/fix idle,${last}`);
+    await areListed("shop/night busy");
+    await transcript(cue.prompt, "shop/night");
     await openLiveCodex(machine, "shop/morning", "resume", "--last");
-    await until("it is back", async () => (await states()).endsWith("shop/morning busy"));
+    await areListed("shop/morning busy");
+    await machine.ok(["daemon", "restart"]);
+    await areListed("shop/morning busy");
     cue.finish();
     await transcript(cue.reply, "shop/morning");
+    await areListed("shop/morning idle");
+    const next = model.cue("by day");
+    assert.equal(await machine.ok(["live:shop/morning", next.prompt]), next.reply);
     assert.ok(!hasStored("not for hail"));
   },
 
-  async "ends though nobody collects its process"({ machine }) {
-    await openTerminal(
-      machine,
-      ["sh", "-c", "codex </dev/tty & echo $! >orphan.pid; exec sleep 600"],
-      "shop/orphan",
-    );
-    const isListed = async () =>
-      (await machine.json(["sessions"])).some(({ name }) => name === "shop/orphan");
-    await until("it is listed", isListed);
+  async "whose process nobody collects gives way to a new Codex, is answered and stopped, and ends"(stage) {
+    const { machine, model, decision } = stage;
+    const named = async (name: string) => (await machine.json(["sessions"])).find((at) => at.name === name);
+    const uncollected = "codex </dev/tty & echo $! >orphan.pid; exec sleep 600";
+    await openTerminal(machine, ["sh", "-c", uncollected], "shop/left");
+    const { id } = await until("it is listed", () => named("shop/left"));
+    const cue = model.cue("left", codex.shell(`echo $$ >left.pid; ${gate("never")}`));
+    const asker = machine.start(["live:shop/left", cue.prompt]);
+    const first = await decision();
     signal(await machine.pid("orphan"), "SIGKILL");
-    await until("it has ended", async () => !await isListed());
+    await openLiveCodex(machine, "shop/left");
+    await first.closed();
+    const { text, tap } = await decision();
+    assert.match(text, /shop\/left-2: Allow/);
+    assert.deepEqual([(await named("shop/left-2")).id, (await named("shop/left")).state], [id, "idle"]);
+    await tap(/Allow/);
+    const command = await machine.pid("left");
+    assert.equal(await machine.ok(["stop", "live:shop/left-2"]), "Stopped the turn of shop/left-2.");
+    await untilGone(command);
+    assert.match((await asker.done).stderr, /stopped/);
+    await until("it has ended", async () => !await named("shop/left-2"));
   },
 
   async "names the terminals that are off the daemon"({ machine }) {

@@ -2,8 +2,10 @@ import { messageOf } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/text/json.ts";
 import type {
   DriverContext,
+  FoundSession,
   PromptRefusal,
   SessionDriver,
+  SessionOrigin,
   SessionPrompt,
   SessionReports,
   SessionStatus,
@@ -13,42 +15,52 @@ import { CodexFollower } from "./follower.ts";
 import { isWorking, type LoadedThread } from "./loaded_thread.ts";
 import type { CodexTerminal } from "./terminals.ts";
 
+/** Longer than Codex takes between one turn and the next that a queued prompt, a goal or a subagent begins. */
+const REST_MS = 1000;
+
 export interface SessionPlace {
-  readonly terminal: CodexTerminal;
+  /** Absent once it has gone. */
+  readonly terminal?: CodexTerminal;
+  readonly origin: SessionOrigin;
   /** Whether it runs beside the terminal's main conversation, and so takes neither its name nor its sharing. */
   readonly isExtra: boolean;
   /** Whether the thread was empty when the terminal turned to it. */
   readonly isNew: boolean;
 }
 
-/** A terminal's thread as a live session. It is subscribed to only while it is shared. */
+export function foundSession(
+  { id, dir, status }: LoadedThread,
+  { origin, isNew }: SessionPlace,
+): FoundSession {
+  return { ...origin, id, isNew, program: "codex", dir, status, since: 0 };
+}
+
+/** A terminal's thread as a live session, which outlasts the terminal while it has work. It is subscribed to only while shared. */
 export class CodexSession implements SessionDriver {
   readonly #reports: SessionReports;
   #follower?: CodexFollower;
-  #steps: Promise<unknown> = Promise.resolve();
+  #steps: Promise<unknown>;
+  readonly #answers = new Set<Promise<unknown>>();
+  /** When it was last given a prompt or changed its status, by `performance.now`. */
+  #stirredAt = -Infinity;
   #hasLeft = false;
 
+  /** `before` is the session that the thread has just been, which must unsubscribe before this one subscribes. */
   constructor(
     readonly thread: LoadedThread,
-    readonly place: SessionPlace,
+    public place: SessionPlace,
     readonly connection: CodexConnection,
     readonly context: DriverContext,
     readonly onLeft: (how: "ended" | "offline") => void,
+    before?: CodexSession,
   ) {
-    const { terminal: { pid, ports, tmuxSession }, isExtra, isNew } = place;
-    this.#reports = context.host.join({
-      id: thread.id,
-      // With the port, a later process that gets the same id does not inherit the choice to share.
-      instance: isExtra ? thread.id : `${pid}:${ports[0]}`,
-      isNew,
-      program: "codex",
-      dir: thread.dir,
-      pid,
-      tmux: tmuxSession === undefined ? undefined : { session: tmuxSession },
-      status: this.#status,
-      since: 0,
-    }, this);
+    this.#steps = before ? before.#steps : Promise.resolve();
+    this.#reports = context.host.join({ ...foundSession(thread, place), status: this.#status }, this);
     if (thread.title) this.#reports.title(thread.title);
+  }
+
+  get name(): string {
+    return this.#reports.name;
   }
 
   get isFollowed(): boolean {
@@ -65,9 +77,21 @@ export class CodexSession implements SessionDriver {
   }
 
   get #status(): SessionStatus {
-    return this.thread.subagents.values().some(({ status }) => status === "waiting")
-      ? "waiting"
-      : this.thread.status;
+    const { status, subagents } = this.thread;
+    const has = (wanted: SessionStatus): boolean => subagents.values().some((at) => at.status === wanted);
+    if (has("waiting")) return "waiting";
+    // With no terminal to take a next prompt, a subagent's work is all that the session is there for.
+    return !this.place.terminal && !isWorking(status) && has("busy") ? "busy" : status;
+  }
+
+  /** Ends the session, unless it has work. To be called again until it has none. */
+  goOnWithoutTerminal(): void {
+    this.place = { ...this.place, terminal: undefined };
+    this.showStatus();
+    this.#inOrder(() => {
+      const isResting = !this.isWorking && !this.#follower?.isInTurn;
+      if (isResting && performance.now() - this.#stirredAt > REST_MS) this.leave("ended");
+    });
   }
 
   /** Runs after all earlier steps, so that what is new waits for a catch-up. After a fault the session joins again. */
@@ -91,14 +115,19 @@ export class CodexSession implements SessionDriver {
     const follower = this.#follower;
     if (follower) this.#inOrder(() => follower.take(thread, method, params));
     if (method === "thread/name/updated" && this.thread.title) this.#reports.title(this.thread.title);
-    if (method === "thread/status/changed" || method === "turn/completed") this.showStatus();
+    if (method !== "thread/status/changed" && method !== "turn/completed") return;
+    this.#stirredAt = performance.now();
+    this.showStatus();
   }
 
   /** Undefined leaves the request to the terminal. */
   async answer(method: string, params: unknown, signal: AbortSignal): Promise<JsonObject | undefined> {
     const follower = this.#follower;
     await this.#steps;
-    return await follower?.answer(method, params, signal);
+    if (!follower) return undefined;
+    const answer = follower.answer(method, params, signal);
+    this.#answers.add(answer);
+    return await answer.finally(() => this.#answers.delete(answer));
   }
 
   share(isShared: boolean, cursor: number): void {
@@ -123,15 +152,18 @@ export class CodexSession implements SessionDriver {
     if (!follower) return;
     this.#follower = undefined;
     follower.close();
-    this.#inOrder(() => follower.unsubscribe());
+    // The next subscription brings the open requests again, and one that is still being withdrawn would be passed over.
+    const withdrawn = Promise.allSettled(this.#answers);
+    this.#inOrder(() => Promise.all([follower.unsubscribe(), withdrawn]));
     this.showStatus();
   }
 
   async prompt(prompt: SessionPrompt): Promise<PromptRefusal | undefined> {
     await this.#steps;
-    return this.#follower
-      ? await this.#follower.prompts.send(prompt)
-      : { isBusy: false, reason: "it is not shared" };
+    if (!this.place.terminal && !this.isWorking) return { isBusy: false, reason: "its terminal has closed" };
+    if (!this.#follower) return { isBusy: false, reason: "it is not shared" };
+    this.#stirredAt = performance.now();
+    return await this.#follower.prompts.send(prompt);
   }
 
   stop(): void {

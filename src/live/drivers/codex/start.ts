@@ -27,17 +27,22 @@ async function followDaemons(context: DriverContext, signal: AbortSignal): Promi
   const warn = (problem: string): void => {
     if (problem !== lastProblem && !signal.aborted) context.warn(`codex: ${lastProblem = problem}`);
   };
+  const onSearched = context.host.awaitReturns("codex");
   for (; !signal.aborted; await pause(LOOK_MS, signal)) {
     try {
       const signs = signsOfUse(home, socket);
       if (signs === undefined || (signs === last.signs && performance.now() - last.at < SEARCH_MS)) continue;
       last = { signs, at: performance.now() };
       // The daemon's first client is recorded as the origin of all its threads, so a terminal must come before hail.
-      if ((await findTerminals(context.environment)).every(({ isOffDaemon }) => isOffDaemon)) continue;
+      const hasHadTerminal = context.host.offlineOf("codex").keys().some((id) => signs.includes(id)) ||
+        (await findTerminals(context.environment)).some(({ isOffDaemon }) => !isOffDaemon);
+      if (!hasHadTerminal) continue;
       const { CodexThreads } = await import("./threads.ts");
-      await new CodexThreads(socket, { ...context, warn }).follow(signal);
+      await new CodexThreads(socket, { ...context, warn }).follow(signal, onSearched);
     } catch (error) {
       warn(messageOf(error));
+    } finally {
+      onSearched();
     }
   }
 }

@@ -1,5 +1,5 @@
-// Which of the daemon's threads are live sessions: those that a terminal shows, or has at work. Codex keeps a thread loaded
-// for a minute after its terminal has left it, and for as long as anybody is subscribed.
+// Which of the daemon's threads are live sessions: those that a terminal shows, has at work, or has left at work. Codex
+// keeps a thread loaded for a minute after its terminal has left it, and for as long as anybody is subscribed.
 
 import { CodexError } from "../../../agents/readers/codex_rpc.ts";
 import { greet } from "../../../agents/readers/codex_thread.ts";
@@ -7,17 +7,28 @@ import { pause } from "../../../base/async.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { countAt, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import { processExists } from "../../../runner/processes.ts";
-import type { DriverContext } from "../../driver.ts";
+import type { DriverContext, SessionOrigin } from "../../driver.ts";
+import { freeName } from "../../names.ts";
 import { CodexConnection } from "./connection.ts";
 import { timeOfId } from "./history.ts";
 import { isWorking, type LoadedThread, statusOf } from "./loaded_thread.ts";
-import { CodexSession, type SessionPlace } from "./session.ts";
+import { CodexSession, foundSession, type SessionPlace } from "./session.ts";
 import { type CodexTerminal, findTerminals, isRunning } from "./terminals.ts";
 
 const LOOK_MS = 1000;
 
 /** What shows that a terminal may have turned to a thread. `loaded` is only that the daemon has it. */
 type Sign = "loaded" | "resumed" | "used";
+
+/** With the port, a later process that gets the same id does not inherit the choice to share. */
+function instanceOf({ pid, ports }: CodexTerminal): string {
+  return `${pid}:${ports[0]}`;
+}
+
+function originIn({ pid, tmuxSession }: CodexTerminal, instance: string): SessionOrigin {
+  const tmux = tmuxSession === undefined ? undefined : { session: tmuxSession };
+  return { instance, pid, tmux };
+}
 
 /** One connection to Codex's daemon, and the sessions that it gives. */
 export class CodexThreads {
@@ -41,8 +52,8 @@ export class CodexThreads {
     if (!this.#connection.closed.aborted) this.context.warn(messageOf(error));
   };
 
-  /** Resolves once the daemon has gone, or `signal` aborts. */
-  async follow(signal: AbortSignal): Promise<void> {
+  /** Resolves once the daemon has gone, or `signal` aborts. `onSearched` is called once all that can come back has. */
+  async follow(signal: AbortSignal, onSearched: () => void): Promise<void> {
     const connection = this.#connection;
     const close = (): void => connection.close();
     signal.addEventListener("abort", close);
@@ -51,21 +62,27 @@ export class CodexThreads {
       await connection.open();
       await greet(connection);
       for (; !connection.closed.aborted; await pause(LOOK_MS, connection.closed)) {
-        for (const session of this.#sessions) {
-          if (!await isRunning(session.place.terminal)) session.leave("ended");
-        }
-        if (this.#mustSearch) await this.#search();
+        if (this.#mustSearch) await this.#search().then(onSearched);
+        await this.#lookAtTerminals();
       }
     } finally {
       signal.removeEventListener("abort", close);
       close();
       for (const session of this.#sessions) {
-        session.leave(processExists(session.place.terminal.pid) ? "offline" : "ended");
+        const { terminal } = session.place;
+        session.leave(terminal && processExists(terminal.pid) ? "offline" : "ended");
       }
     }
   }
 
-  /** Gives each terminal that has no session the thread that it has used last. */
+  async #lookAtTerminals(): Promise<void> {
+    for (const session of this.#sessions) {
+      const { terminal } = session.place;
+      if (!terminal || !await isRunning(terminal)) session.goOnWithoutTerminal();
+    }
+  }
+
+  /** Gives each terminal that has no session the thread that it has used last. Then offline sessions come back without one. */
   async #search(): Promise<void> {
     this.#mustSearch = false;
     const ids = listAt(await this.#connection.request("thread/loaded/list", {}), "data").filter((id) =>
@@ -76,6 +93,19 @@ export class CodexThreads {
     for (const thread of threads.sort((a, b) => b.usedAt - a.usedAt)) {
       this.#consider(thread, "loaded", () => terminals ??= findTerminals(this.context.environment));
     }
+    await this.#joining;
+    const offline = this.context.host.offlineOf("codex");
+    for (const thread of threads) {
+      const origin = offline.get(thread.id);
+      if (origin && this.#lacksTerminal(thread) && !this.#sessionOf(thread)) {
+        this.#open(thread, { origin, isExtra: false, isNew: false });
+      }
+    }
+  }
+
+  #lacksTerminal(thread: LoadedThread): boolean {
+    const isOpen = !this.#connection.closed.aborted;
+    return isOpen && thread.isConversation && !this.#sessionOf(thread)?.place.terminal;
   }
 
   #sessionOf(thread: LoadedThread): CodexSession | undefined {
@@ -83,7 +113,7 @@ export class CodexThreads {
   }
 
   #mainSessionOf(pid: number): CodexSession | undefined {
-    return this.#sessions.values().find(({ place }) => place.terminal.pid === pid && !place.isExtra);
+    return this.#sessions.values().find(({ place }) => place.terminal?.pid === pid && !place.isExtra);
   }
 
   #thread(id: string): Promise<LoadedThread | undefined> {
@@ -165,13 +195,14 @@ export class CodexThreads {
     sign: Sign,
     terminals = () => findTerminals(this.context.environment),
   ): void {
-    const isCandidate = (): boolean =>
-      thread.isConversation && !this.#sessionOf(thread) && !this.#connection.closed.aborted;
-    if (!isCandidate()) return;
+    const isCandidate = (): boolean => this.#lacksTerminal(thread);
+    if (sign !== "resumed" && !isCandidate()) return;
     // Noted now, since a short turn may be over by the time that the terminal is known.
     const atWork = new Set(this.#sessions.values().filter(({ isWorking }) => isWorking));
     const isNew = thread.isEmpty && sign !== "resumed";
     this.#joining = this.#joining.then(async () => {
+      // The person may have come back, or begun anew, since the last look.
+      if (sign !== "loaded") await this.#lookAtTerminals();
       const terminal = isCandidate() && await this.#terminalOf(thread, sign, terminals);
       if (terminal && isCandidate()) this.#join(thread, sign, { terminal, isNew }, atWork);
     }).catch(this.#warn);
@@ -195,26 +226,44 @@ export class CodexThreads {
     // A thread that is resumed in mid-turn, or while hail is subscribed, goes on naming the terminal that has gone.
     const free = terminals.filter(({ pid }) => !this.#mainSessionOf(pid));
     const inFolder = sign === "resumed" ? free.filter((terminal) => terminal.dir === dir) : [];
-    return free.find(({ words }) => words.includes(id)) ?? (inFolder.length === 1 ? inFolder[0] : undefined);
+    const last = this.context.host.instanceOf(id);
+    return free.find((terminal) => terminal.words.includes(id) || instanceOf(terminal) === last) ??
+      (inFolder.length === 1 ? inFolder[0] : undefined);
   }
 
   /** A thread takes over its terminal's session, unless that is at work: its model may be what has opened this one. */
   #join(
     thread: LoadedThread,
     sign: Sign,
-    place: Omit<SessionPlace, "isExtra">,
+    { terminal, isNew }: Required<Pick<SessionPlace, "terminal" | "isNew">>,
     atWork: Set<CodexSession>,
   ): void {
-    const main = this.#mainSessionOf(place.terminal.pid);
+    const main = this.#mainSessionOf(terminal.pid);
     const wasExtra = sign === "loaded" && this.context.host.instanceOf(thread.id) === thread.id;
     if (main && sign === "loaded" && !wasExtra && !isWorking(thread.status)) return;
     const isExtra = wasExtra || (main !== undefined && (sign === "loaded" || atWork.has(main)));
     if (!isExtra) main?.leave("ended");
     if (sign !== "loaded") thread.usedAt = this.context.environment.clock.now() * 1000;
-    const session = new CodexSession(thread, { ...place, isExtra }, this.#connection, this.context, (how) => {
+    const origin = originIn(terminal, isExtra ? thread.id : instanceOf(terminal));
+    const place = { terminal, origin, isExtra, isNew };
+    const before = this.#sessionOf(thread);
+    // A new terminal gets its name from a session that has no terminal, which then joins again under another.
+    const wanted = main ? undefined : freeName(foundSession(thread, place), new Set());
+    const namesake = this.#sessions.values().find((at) =>
+      at !== before && !at.place.terminal && at.name === wanted
+    );
+    before?.leave("offline");
+    namesake?.leave("offline");
+    this.#open(thread, { ...place, origin: { ...origin, takesNameOf: namesake?.thread.id } }, before);
+    if (namesake) this.#open(namesake.thread, namesake.place, namesake);
+  }
+
+  #open(thread: LoadedThread, place: SessionPlace, before?: CodexSession): void {
+    const onLeft = (how: "ended" | "offline"): void => {
       this.#sessions.delete(session);
       this.#mustSearch ||= how === "offline";
-    });
+    };
+    const session = new CodexSession(thread, place, this.#connection, this.context, onLeft, before);
     this.#sessions.add(session);
   }
 }
