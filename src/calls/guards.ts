@@ -32,8 +32,8 @@ export function mayTalk(
   return policy.talk.has(UNKNOWN_AGENT) ? allows(UNKNOWN_AGENT) : [...policy.talk.keys()].every(allows);
 }
 
-/** The refusal that a call gets whichever agent it is for, if any. */
-function originRefusal({ maxHops }: Policy, origin: Origin): HailError | undefined {
+/** The refusal that follows from where the call comes from, if any. */
+function originRefusal({ maxHops }: Policy, origin: Origin, { target }: Agent): HailError | undefined {
   const { sender, hop, mode, isVerified, isInsideAdvice } = origin;
   if (hop > maxHops) {
     return refusal(`this would be hop ${hop}, and max_hops is ${maxHops}. Answer with what you have.`);
@@ -45,34 +45,44 @@ function originRefusal({ maxHops }: Policy, origin: Origin): HailError | undefin
   if (isExecution(mode) && isInsideAdvice) {
     return refusal(`${sender} was asked for advice only, so it cannot have anything executed.`);
   }
-  if (mode === "action" && !isVerified) {
+  if (mode === "action" && !isVerified && target.takesReadOnlyModes) {
     return refusal(
       `${sender} is not a verified caller, so it may only ask for advice, or for the person's approval with mode execute.`,
     );
   }
 }
 
+/** For an agent that cannot be held to advice. Where another mode would do, the refusal names it, and invites a retry. */
+function modeRefusal(policy: Policy, origin: Origin, { name }: Agent): HailError | undefined {
+  const { sender, mode, isVerified, isInsideAdvice } = origin;
+  const mayAct = sender === PERSON || (isVerified && policy.act.get(sender)?.includes(name));
+  if (!isReadOnly(effectiveMode(origin)) && (mayAct || mode !== "action")) return undefined;
+  const problem = isReadOnly(effectiveMode(origin))
+    ? `${name} has all its tools, so it cannot be asked in a read-only mode.`
+    : isVerified
+    ? `[policy.act] does not let ${sender} ask ${name} to act.`
+    : `${sender} is not a verified caller, so it cannot ask ${name} to act.`;
+  if (isInsideAdvice) return refusal(`${problem} You were asked for advice only. Answer with what you have.`);
+  const way = mayAct ? "Ask it with mode action." : "Ask it with mode execute, which the person approves.";
+  return new GuardError("refused", `${problem} ${way}`);
+}
+
 /** The refusal that this sender gets for this agent, if any. */
 export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
   const { sender, mode } = origin;
-  const { takesReadOnlyModes } = agent.target;
-  const mayAct = sender === PERSON || policy.act.get(sender)?.includes(agent.name);
-  if (!takesReadOnlyModes && isReadOnly(effectiveMode(origin))) {
-    const way = mayAct ? "Ask it with mode action." : "Ask it with mode execute, which the person approves.";
-    return new GuardError(
-      "refused",
-      `${agent.name} has all its tools, so it cannot be asked in a read-only mode. ${way}`,
-    );
+  if (origin.isInRecipient) {
+    return refusal(`${agent.name} is the session that you run in, and cannot ask itself.`);
   }
+  const byMode = !agent.target.takesReadOnlyModes && modeRefusal(policy, origin, agent);
+  if (byMode) return byMode;
   if (agent.pinnedTo && !isReadOnly(effectiveMode(origin))) {
     return refusal(`${agent.name} is behind a pinned key, which only asks for advice. It cannot act.`);
   }
   if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
-  if (mode === "action" && !mayAct) {
-    const advice = takesReadOnlyModes ? "for advice, or " : "";
+  if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {
     return refusal(
-      `[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask ${advice}for the person's approval with mode execute.`,
+      `[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice, or for the person's approval with mode execute.`,
     );
   }
   if (!mayTalk(policy, origin, agent.name)) {
@@ -88,7 +98,7 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
 
 /** The refusal that follows from the policy alone, if any. */
 export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
-  return originRefusal(policy, origin) ?? pairRefusal(policy, origin, agent);
+  return originRefusal(policy, origin, agent) ?? pairRefusal(policy, origin, agent);
 }
 
 /**

@@ -6,7 +6,7 @@ import { absolutePath } from "../config/environment.ts";
 import { isReadOnly, isRequestMode } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { loadProject, type Project } from "../config/project.ts";
-import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
+import { identify, type Origin, originToward, withWholeThreadId } from "../core/origin.ts";
 import { extensionsOf, type Services } from "../core/services.ts";
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
 import { askableAgents, findAgent, findLiveAgent, missingConfig } from "./find_agent.ts";
@@ -127,7 +127,7 @@ export async function planRoutes(
   return [first, ...others.filter(isAlike)];
 }
 
-function threadToContinue(request: AskRequest, services: Services): string {
+function threadToContinue(request: AskRequest, sender: string, services: Services): string {
   const { agent, thread, cwd } = request;
   if (agent === undefined || thread !== undefined) {
     throw usageError("--continue needs an agent's name, and cannot go with --thread or --skill.");
@@ -136,7 +136,7 @@ function threadToContinue(request: AskRequest, services: Services): string {
   const here = cwd === undefined || config.agents.get(agent)?.host
     ? environment.cwd
     : absolutePath(cwd, environment);
-  return lastThread(agent, identify(request, services).sender, here, services);
+  return lastThread(agent, sender, here, services);
 }
 
 /** A part of a session's name may fit another by the time that a task starts. An id keeps meaning one conversation. */
@@ -151,9 +151,14 @@ export async function planAsk(asked: CallRequest, services: Services): Promise<R
   const session = await findLiveAgent(asked.agent, services);
   const given = session ? { ...asked, agent: lastingName(session, asked.agent!) } : asked;
   const identified = given.earlierTry?.origin ?? given.council?.origin;
-  if (identified) return await planRoutes(given, identified, services);
+  const originOf = (request: AskRequest): Origin => {
+    const origin = identified ?? identify(request, services);
+    return session ? originToward(session, origin, request, services) : origin;
+  };
+  if (identified) return await planRoutes(given, originOf(given), services);
+  const named = { ...given, agent: session?.name ?? given.agent };
   const request = given.continuesThread
-    ? { ...given, thread: threadToContinue({ ...given, agent: session?.name ?? given.agent }, services) }
+    ? { ...given, thread: threadToContinue(named, originOf(given).sender, services) }
     : withWholeThreadId(given, services);
-  return await planRoutes(request, identify(request, services), services);
+  return await planRoutes(request, originOf(request), services);
 }

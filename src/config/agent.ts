@@ -27,7 +27,12 @@ export interface Agent {
   /** The SSH destination of an `ssh` or `pinned` target. */
   readonly host?: string;
   /** The live session of a `live` target, and the thread that is named after it. */
-  readonly live?: { readonly id: string; readonly program: string; readonly thread: string };
+  readonly live?: {
+    readonly id: string;
+    readonly program: string;
+    readonly thread: string;
+    readonly pid?: number;
+  };
   /** Of a `pinned` target: the agent that `hail pin` tied the key to, which hail serves on the far side. */
   readonly pinnedTo?: string;
   readonly sshReuse: boolean;

@@ -2,7 +2,7 @@ import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Agent } from "../config/agent.ts";
-import { agentMarker } from "../config/agent_markers.ts";
+import { agentMarker, identityOf, markedProgram } from "../config/agent_markers.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { isName, isThreadId, NAME_RULE, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
@@ -52,6 +52,8 @@ export interface Origin {
   readonly parent?: number;
   /** The mission lease of that ask, which this call shares. */
   readonly lease?: string;
+  /** True where the call comes from inside the live session that it is for. */
+  readonly isInRecipient?: boolean;
 }
 
 type CallerServices = Pick<Services, "environment" | "face" | "journal">;
@@ -195,6 +197,36 @@ export function identify(placement: Placement, services: CallerServices): Origin
   }
   const { thread = newThreadId(), mode = "action" } = placement;
   return { sender: PERSON, isVerified: true, thread, hop: 1, mode, isInsideAdvice: false };
+}
+
+/** Codex's tools do not run under its terminal, and are told their conversation instead. */
+function runsInSession({ id, pid }: NonNullable<Agent["live"]>, services: Services): boolean {
+  const conversation = services.conversation ?? services.environment.variables.CODEX_THREAD_ID;
+  return conversation ? conversation === id : pid !== undefined && ancestorProcesses()?.has(pid) === true;
+}
+
+/**
+ * The origin of a call to `agent`. An agent's shell counts as the person for the agents that hail starts. A live session
+ * would obey it as the person, so there it counts as that agent, as its MCP server does.
+ */
+export function originToward({ live }: Agent, given: Origin, { hop }: Placement, services: Services): Origin {
+  const { face, config, environment: { variables } } = services;
+  // These serve callers that are not their own process.
+  if (!live || face === "telegram" || face === "page" || face === "http") return given;
+  const program = markedProgram(variables);
+  const isUnnamed = given.sender === PERSON || (!given.isVerified && program !== undefined);
+  const place = { thread: given.thread, mode: given.mode, hop };
+  const origin = isUnnamed && callerOf(services) === PERSON && agentMarker(variables)
+    ? agentOrigin(
+      program ? identityOf(program, config) : UNKNOWN_AGENT,
+      program !== undefined,
+      place,
+      services,
+    )
+    : given;
+  return origin.sender !== PERSON && runsInSession(live, services)
+    ? { ...origin, isInRecipient: true }
+    : origin;
 }
 
 /** The variable that shows the caller to be an agent, if one does. */

@@ -30,10 +30,6 @@ export async function steerSession(
   services: Services,
   signal: AbortSignal,
 ): Promise<Steered> {
-  // An agent that has no name in hail would have its words pass for the person's.
-  if (callerOf(services) === PERSON) {
-    checkIsPerson(services.environment.variables, "type into a live session");
-  }
   const session = reachable(given, services);
   const hub = new RemoteHub(services.runner, signal);
   await submitTypedPrompt(hub, session, { message, device: "hail", ifBusy }, services);

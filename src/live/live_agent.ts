@@ -23,6 +23,6 @@ export async function liveAgent(
     name: LIVE_PREFIX + session.name,
     cwd: session.dir,
     target: TARGETS.live,
-    live: { id: session.id, program: session.program, thread: session.thread },
+    live: { id: session.id, program: session.program, thread: session.thread, pid: session.pid },
   };
 }

@@ -6,7 +6,7 @@ import { excerpt } from "../../base/text/characters.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import type { Agent } from "../../config/agent.ts";
 import { isExecution, isReadOnly } from "../../config/modes.ts";
-import { PERSON } from "../../config/names.ts";
+import { LIVE_PREFIX, PERSON } from "../../config/names.ts";
 import { loadProject } from "../../config/project.ts";
 import { actorOf, callerOf, checkIsPerson, identify, type Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
@@ -147,8 +147,8 @@ function queueAsNextTurn(
 ): Promise<Steered> {
   const { agent, thread, mode, sender, folder } = call;
   const [{ message }, ref] = [request, nameFor(agent, request.ref)];
-  // The caller's own earlier ask gives a follow-up its folder.
-  const cwd = sender === callerOf(services) ? undefined : folder;
+  // The caller's own earlier ask gives a follow-up its folder, and a live session has its own.
+  const cwd = sender === callerOf(services) || agent.startsWith(LIVE_PREFIX) ? undefined : folder;
   const start: Start<Steered> = async (routes) => {
     const { task: { id } } = await asTask(routes, services);
     return {

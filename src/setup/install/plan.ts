@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import SKILL from "../../../integrations/plugin/skills/hail/SKILL.md" with { type: "text" };
 import { HailError } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
+import { identityOf } from "../../config/agent_markers.ts";
 import type { Config } from "../../config/config.ts";
 import { absolutePath, findProgram, searchPath } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
@@ -48,11 +49,6 @@ function localAgents({ preset }: ClientProgram, config: Config): Agent[] {
   return [...config.agents.values()].filter((agent) => agent.preset.name === preset && !agent.host);
 }
 
-function identityOf(client: ClientProgram, config: Config): string {
-  const [only, another] = localAgents(client, config);
-  return only && !another ? only.name : client.preset;
-}
-
 /** The program as the agents file runs it, or else as PATH has it. */
 export function locate(client: ClientProgram, setup: Setup): { program: string; path: string[] } | undefined {
   const { environment, config } = setup;
@@ -84,7 +80,7 @@ export function checkFound(client: ClientProgram, setup: Setup): void {
 function serverSteps(client: ClientProgram, where: "user" | "project", setup: Setup): InstallStep[] {
   const { environment, config } = setup;
   const { target, format, serversAt: within } = client;
-  const server = serverCommand(identityOf(client, config));
+  const server = serverCommand(identityOf(client.preset, config));
   const entry = client.entry(server);
   const path = where === "user" ? client.places(environment).config : `${environment.cwd}/.mcp.json`;
   const part = setting("MCP server", { path, format, within }, entry, SERVER_NAME);

@@ -167,6 +167,21 @@ Deno.test("a live session is an agent: its exact reply comes back, and the journ
   await endsWith(failing, 6, "", /gave no answer. The model failed: overloaded/);
 });
 
+Deno.test("a task from an agent's shell stays that agent's, and for the session that was picked", async () => {
+  await using machine = new Machine();
+  machine.configure({ policy: { act: { claude: ["live:shop/fix"] } } });
+  const session = await startSession(machine);
+  const [first] = (await machine.ok(["send", "live:fix", "First"])).split(" ");
+  assert.equal(await session.takePrompt(), "First");
+  const next = ["send", "live:fix", "--after", first, "Next"];
+  const [task] = (await machine.ok(next, { env: { CLAUDECODE: "1" } })).split(" ");
+  await startSession(machine, "blog/fix");
+  session.finish("One");
+  assert.match(await session.takePrompt(), /^\[hail\] from: claude · to: live:shop\/fix/);
+  session.finish("Two");
+  assert.equal(await machine.ok(["wait", task]), "Two");
+});
+
 Deno.test("a prompt that loses a race with the terminal never gets the other prompt's reply", async () => {
   await using machine = new Machine();
   const session = await startSession(machine);

@@ -55,7 +55,7 @@ Deno.test("steer is the person's own prompt, and stop returns once the turn is o
   const session = await startSession(machine);
   assert.equal(await machine.ok(["stop", "live:shop/fix"]), "shop/fix is not working on anything.");
   await session.next("ctl");
-  await machine.fails(7, ["steer", "live:fix", "x"], /only the person/, { env: { CLAUDECODE: "1" } });
+  await machine.fails(3, ["steer", "live:fix", "x"], /Run: hail init/, { env: { CLAUDECODE: "1" } });
   await machine.fails(7, ["stop", "live:fix"], /not its own/, {
     env: { HAIL_SELF: "a", HAIL_MODE: "action" },
   });

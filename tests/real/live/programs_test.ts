@@ -73,6 +73,21 @@ step("is told that another agent's words are not the person's", async ({ machine
   assert.match(cue.requests[0].body!, /from: colleague.*An agent is asking, not the person/);
 });
 
+step("is an agent to other sessions from its shell, and cannot ask itself", async (stage) => {
+  const { machine, program, model, terminal, live, listed, decision } = stage;
+  const ask = `${machine.program} ${live} Hello --mode execute 2>refusal </dev/null || true`;
+  const cue = model.cue("ask yourself", program.shell(ask));
+  await terminal.enter(cue.prompt);
+  await (await decision()).tap(ALLOW);
+  await terminal.shows(new RegExp(cue.reply));
+  assert.match(machine.read("refusal"), /cannot ask itself/);
+  assert.deepEqual(
+    machine.query("SELECT sender FROM messages WHERE kind = 'refused'").map(({ sender }) => sender),
+    ["headless"],
+  );
+  await listed({ state: "idle" });
+});
+
 step("queues a prompt, and gives an asker its own turn's reply", async (stage) => {
   const { machine, model, live, listed, transcript } = stage;
   const [asked, queued] = [model.heldCue("ask"), model.cue("queue")];

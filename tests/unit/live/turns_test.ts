@@ -202,7 +202,9 @@ Deno.test("an agent that is refused a session is told of a mode that works", asy
   const asGemini = { env: { HAIL_SELF: "gemini" } };
   await machine.fails(7, [LIVE, "Which port?"], /Ask it with mode action/, AS_CODEX);
   await machine.fails(7, [LIVE, "Which port?"], /Ask it with mode execute/, asGemini);
-  await machine.fails(7, [LIVE, "--mode", "action", "Hi"], /may ask for the person's approval/, asGemini);
+  await machine.fails(7, [LIVE, "--mode", "action", "Hi"], /Ask it with mode execute/, asGemini);
+  const inAdvice = { env: { ...AS_CODEX.env, HAIL_MODE: "advice" } };
+  await machine.fails(7, [LIVE, "--mode=action", "Hi"], /Answer with what you have/, inAdvice);
 });
 
 Deno.test("steer and stop take a bare half of a session's name, and no lesser part", async () => {
