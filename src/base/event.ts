@@ -30,7 +30,7 @@ export type Event =
   /**
    * What the agent was told while it worked, or asked in a live session. `request` is the id of a steer or a prompt
    * that came through hail. In a session, `joinsTurn` marks one that began no turn of its own, and
-   * `isAutomatic` one that its program submitted and the person did not write.
+   * `isAutomatic` one that its program submitted and the person did not write. `from` names the agent that sent one.
    */
   | {
     readonly kind: "prompt";
@@ -38,6 +38,7 @@ export type Event =
     readonly request?: string;
     readonly joinsTurn?: boolean;
     readonly isAutomatic?: boolean;
+    readonly from?: string;
   }
   /** What the agent's program remarked. With `request`, why a live session did not run that prompt. */
   | { readonly kind: "notice"; readonly text: string; readonly request?: string }

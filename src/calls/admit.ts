@@ -102,8 +102,8 @@ function keepContext(journal: Journal, thread: string, texts: Entry["kept"]): vo
 }
 
 /**
- * Whether the mirror of a live session's transcript shows this ask and its reply already. That mirror names no agent as
- * the sender, and what was asked on Telegram must be answered where it was asked.
+ * Whether the mirror of a live session's transcript shows this ask and its reply already. An agent's ask also belongs
+ * in its own thread's topic, and what was asked on Telegram must be answered where it was asked.
  */
 function isInSessionsMirror({ agent, origin }: Plan, { face }: Services): boolean {
   return agent.target.kind === "live" && origin.sender === PERSON && face !== "telegram";

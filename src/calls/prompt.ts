@@ -130,6 +130,10 @@ export function composePrompt(parts: PromptParts): string {
     const task = mode === "plan" || mode === "draft" ? INSTRUCTIONS[mode] : [];
     return [message, ...blocks, ...task, ...background].join("\n");
   }
+  // A live session is the person's own conversation. Only a header keeps a leading `/` from being taken for a command.
+  if (agent.live && origin.sender === PERSON && !message.trimStart().startsWith("/")) {
+    return [message, ...blocks, ...INSTRUCTIONS[mode], ...background].join("\n");
+  }
   const header = headerLines(agent, origin, mode, maxHops);
   return [...header, ...background, SEPARATOR, body(message, origin.sender), ...blocks].join("\n");
 }

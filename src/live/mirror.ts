@@ -1,39 +1,50 @@
-import type { Event } from "../base/event.ts";
 import { counted } from "../base/text/amounts.ts";
-import type { MaskedEvent } from "../store/events.ts";
+import { PERSON } from "../config/names.ts";
+import { lastTurnEvent, type MaskedEvent } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
-import { masked } from "../store/messages.ts";
+import { type Masked, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import { isFailedPrompt } from "./transcript.ts";
 
 /** How much of a catch-up is posted. A long day's past would bury the chat, and hold up what is new. */
 const PAST_POSTS = 10;
 
-function headingOf(event: Event, name: string): string | undefined {
-  if (event.kind === "prompt") return event.isAutomatic ? `🔔 ${name}` : `❓ user → ${name}`;
-  if (isFailedPrompt(event)) return `⚠️ ${name} → user`;
-  return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → user` : undefined;
+interface Post {
+  readonly heading: string;
+  readonly content: Masked;
 }
 
 /** Posts one session's prompts, and the ends of its turns, to Telegram. */
 export class SessionMirror {
-  #past: MaskedEvent[] = [];
+  #past: Post[] = [];
   #leftOut = 0;
+  /** Who began the turn. */
+  #asker: string;
 
-  constructor(readonly journal: Journal, readonly session: Pick<LiveSession, "name" | "thread">) {}
+  constructor(readonly journal: Journal, readonly session: Pick<LiveSession, "id" | "name" | "thread">) {
+    const last = lastTurnEvent(journal, session.id);
+    this.#asker = last?.kind === "prompt" && last.from || PERSON;
+  }
+
+  #headingOf(event: MaskedEvent): string | undefined {
+    const { name } = this.session;
+    if (event.kind === "prompt") {
+      return event.isAutomatic ? `🔔 ${name}` : `❓ ${event.from ?? PERSON} → ${name}`;
+    }
+    if (isFailedPrompt(event)) return `⚠️ ${name} → ${PERSON}`;
+    return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → ${this.#asker}` : undefined;
+  }
 
   /** What `isPast` waits for `postPast`. */
   add(event: MaskedEvent, isPast: boolean): void {
-    const { name, thread } = this.session;
-    const heading = event.text !== "" && headingOf(event, name);
+    if (event.kind === "prompt" && !event.joinsTurn) this.#asker = event.from ?? PERSON;
+    const heading = event.text !== "" && this.#headingOf(event);
     if (!heading) return;
-    if (isPast) {
-      if (this.#past.push(event) > PAST_POSTS) this.#leftOut += this.#past.splice(0, 1).length;
-      return;
+    if (this.#past.push({ heading, content: event.text }) > PAST_POSTS && isPast) {
+      this.#leftOut += this.#past.splice(0, 1).length;
     }
-    this.postPast();
-    addToOutbox(this.journal, { thread, heading, content: event.text });
+    if (!isPast) this.postPast();
   }
 
   /** For a session that is no longer shared, of which nothing more may be posted. */
@@ -48,7 +59,7 @@ export class SessionMirror {
     this.#leftOut = 0;
     const content = masked(`Left out here: ${counted(leftOut, "earlier message")}. See: hail attach ${name}`);
     if (leftOut > 0) addToOutbox(this.journal, { thread, heading: name, content });
-    for (const event of past) this.add(event, false);
+    for (const post of past) addToOutbox(this.journal, { thread, ...post });
     return past.length > 0;
   }
 }

@@ -7,6 +7,7 @@ import { plainText } from "../base/text/plain_text.ts";
 import { toolName } from "../base/tool_name.ts";
 import { maskedStep } from "../calls/events/masked_step.ts";
 import type { Environment } from "../config/environment.ts";
+import { isName, PERSON } from "../config/names.ts";
 import { connectToDaemon, type DaemonConnection } from "../ipc/client.ts";
 import {
   EventFollower,
@@ -22,12 +23,16 @@ const MESSAGE_CHARACTERS = 200_000;
 /** Of the input of a tool that edits, so that its diff can be shown. */
 const EDIT_UNITS = 50_000;
 const TITLE_CHARACTERS = 80;
+/** A program that makes its title from a prompt's start has nothing but the header in it. */
+const HEADER = /^\[hail\] from: (\S{0,64})[^]*?(\n---\n|$)/;
 
 export interface TranscriptEntry {
   readonly seq: number;
   readonly ts: number;
   readonly role: "user" | "assistant" | "tool" | "notice";
   readonly text: string;
+  /** The agent that sent a prompt, where the person did not. */
+  readonly from?: string;
   /** Set on the last of a turn: its answer, or why there is none. */
   readonly ending?: "reply" | "problem";
 }
@@ -49,7 +54,8 @@ function textOf(event: Event): string {
 
 export function entryOf(event: StoredEvent): TranscriptEntry {
   const ending = event.kind !== "ending" ? undefined : event.isOk ? "reply" : "problem";
-  return { seq: event.seq, ts: event.ts, role: roleOf(event), text: textOf(event), ending };
+  const from = event.kind === "prompt" ? event.from : undefined;
+  return { seq: event.seq, ts: event.ts, role: roleOf(event), text: textOf(event), from, ending };
 }
 
 export function isFailedPrompt(event: Event): boolean {
@@ -58,8 +64,7 @@ export function isFailedPrompt(event: Event): boolean {
 
 /** A program's own title or a first prompt, as a title. hail's header is left out. */
 export function sessionTitle(text: string): string {
-  // A program that makes its title from a prompt's start has nothing but the header in it.
-  const words = text.replace(/^\[hail\] from: [^]*?(?:\n---\n|$)/, "");
+  const words = text.replace(HEADER, "");
   return maskedExcerpt(plainText(words.slice(0, MESSAGE_CHARACTERS)), TITLE_CHARACTERS);
 }
 
@@ -73,8 +78,16 @@ export function firstTitle(journal: Journal, session: string): string {
   return titleAmong(new EventFollower(journal, { session }).read(20));
 }
 
+/** The header is for the model. It is also all that a program keeps of who sent a prompt, which a catch-up needs. */
+function withoutHeader(prompt: Event & { kind: "prompt" }): Event {
+  const [header = "", sender = "", separator] = HEADER.exec(prompt.text) ?? [];
+  if (!separator || !isName(sender)) return prompt;
+  return { ...prompt, text: prompt.text.slice(header.length), from: sender === PERSON ? undefined : sender };
+}
+
 /** The event as a transcript stores it. */
-export function transcribed(event: Event): MaskedEvent {
+export function transcribed(given: Event): MaskedEvent {
+  const event = given.kind === "prompt" ? withoutHeader(given) : given;
   const role = roleOf(event);
   if ("tool" in event) {
     const isEdit = event.kind !== "tool_end" && /^(?:Edit|Write|NotebookEdit)$/.test(toolName(event.tool));

@@ -16,11 +16,11 @@ const EVENTS_A_PAGE = 100;
 const UNREAD_CHARACTERS = 300;
 
 function saidLine(event: StoredEvent): PageLine | undefined {
-  const { seq, ts, role, text, ending } = entryOf(event);
+  const { seq, ts, role, text, from, ending } = entryOf(event);
   if (text === "" || !["prompt", "text", "ending", "notice"].includes(event.kind)) return undefined;
   if (role === "assistant") return { seq, ts, role, parts: proseParts(shownText(text)) };
   const isProblem = isFailedPrompt(event) || (ending === "problem" && text !== TURN_STOPPED);
-  return { seq, ts, role: isProblem ? "error" : role, text: shownText(text) };
+  return { seq, ts, role: isProblem ? "error" : role, who: from, text: shownText(text) };
 }
 
 /** Turns a run of a session's events into lines. A step has one line, at the place of its start. */

@@ -25,7 +25,8 @@ interface TranscriptWriter {
   say(piece: string, isStart: boolean): void;
   pauseText(): void;
   endText(): void;
-  prompt(text: string): void;
+  /** `from` is absent for the person's. */
+  prompt(text: string, from?: string): void;
   step(step: ToolStep): void;
   notice(text: string, isProblem: boolean): void;
 }
@@ -44,7 +45,7 @@ function screenWriter(view: WorkView): TranscriptWriter {
     },
     pauseText: () => view.endText(),
     endText: () => view.endText(),
-    prompt: (text) => note(() => view.showNote(`\n» ${indented(text)}`, BOLD)),
+    prompt: (text, from) => note(() => view.showNote(`\n${from ? `${from} ` : ""}» ${indented(text)}`, BOLD)),
     step: (step) => note(() => view.showStep(step)),
     notice: (text, isProblem) =>
       note(() =>
@@ -59,7 +60,7 @@ function pipeWriter(terminal: Terminal): TranscriptWriter {
     say: (piece, isStart) => terminal.stream(`${isStart ? "assistant: " : ""}${indented(piece)}`),
     pauseText() {},
     endText: () => terminal.endLine(),
-    prompt: (text) => terminal.print(`user: ${indented(text)}`),
+    prompt: (text, from) => terminal.print(`${from ? `agent ${from}` : "user"}: ${indented(text)}`),
     step: (step) => terminal.print(signedStep(step)),
     notice: (text) => terminal.print(`notice: ${indented(text)}`),
   };
@@ -99,7 +100,7 @@ class TextView implements SessionView {
   }
 
   showEvent(event: StoredEvent): void {
-    const { role, text, ending } = entryOf(event);
+    const { role, text, from, ending } = entryOf(event);
     if (role === "assistant") {
       if (!text.startsWith(this.#draft)) {
         this.endText();
@@ -114,7 +115,7 @@ class TextView implements SessionView {
     if (!step && !(text && (event.kind === "prompt" || ending || event.kind === "notice"))) return;
     this.endText();
     if (step) this.writer.step(step);
-    else if (role === "user") this.writer.prompt(text);
+    else if (role === "user") this.writer.prompt(text, from);
     else this.writer.notice(text, ending === "problem");
   }
 }
@@ -122,8 +123,8 @@ class TextView implements SessionView {
 function jsonView(terminal: Terminal): SessionView {
   return {
     showEvent(event) {
-      const { seq, ts, role, text, ending } = entryOf(event);
-      terminal.printJson({ seq, date: utcTime(ts), role, text, ending });
+      const { seq, ts, role, text, from, ending } = entryOf(event);
+      terminal.printJson({ seq, date: utcTime(ts), role, text, from, ending });
     },
     showDraft() {},
     pauseText() {},

@@ -18,8 +18,8 @@ const NOT_SHARED = "This session is not shared. To share it, press S.";
 
 /** Each event is read alone, so a step shows as it starts, and its tool's name again if it goes badly. */
 function eventBlock(event: StoredEvent, { name, dir }: LiveSession, now: number): Paragraph[] {
-  const { ts, role, text, ending } = entryOf(event);
-  if (role === "user") return turn([YOU], stamp(ts, now), text);
+  const { ts, role, text, from, ending } = entryOf(event);
+  if (role === "user") return turn([from ? speaker(from) : YOU], stamp(ts, now), text);
   if (role === "assistant") return text ? turn([speaker(name)], stamp(ts, now), text) : [];
   if (ending) return turn([{ text: "no reply", color: "red" }], stamp(ts, now), text);
   if (event.kind === "notice" || event.kind === "prompt") {

@@ -152,7 +152,7 @@ Deno.test("a live session is an agent: its exact reply comes back, and the journ
   await using machine = new Machine();
   const session = await startSession(machine);
   const asker = machine.start(["live:shop/fix", "Which key?"]);
-  assert.match(await session.takePrompt(), /to: live:shop\/fix[^]*\n---\nWhich key\?$/);
+  assert.match(await session.takePrompt(), /^Which key\?$/);
   await machine.fails(75, ["live:shop/fix", "Me too"], /middle of a turn, so nothing was sent/);
   session.finish("password=hunter2");
   session.begin("What was typed meanwhile");

@@ -61,16 +61,19 @@ step("takes a prompt, and keeps a half-typed draft", async ({ machine, model, te
   assert.equal(await machine.ok([live, cue.prompt]), cue.reply);
   await terminal.shows(new RegExp(`${cue.reply}[^]*${draft}`));
   assert.deepEqual(cue.requests.map(({ body }) => body!.includes(draft)), [false]);
+  assert.doesNotMatch(await terminal.text(), /\[hail\]/);
   await terminal.press("-N", `${draft.length}`, "BSpace");
   await hides(/half-typed/);
 });
 
-step("is told that another agent's words are not the person's", async ({ machine, model, name, live }) => {
+step("is told that another agent's words are not the person's", async (stage) => {
+  const { machine, model, name, live, transcript } = stage;
   const env = { HAIL_SELF: "colleague" };
   await machine.fails(7, ["sessions", "unshare", name], /person/, { env });
   const cue = model.cue("from an agent");
   assert.equal(await machine.ok([live, cue.prompt, "--mode=action"], { env }), cue.reply);
   assert.match(cue.requests[0].body!, /from: colleague.*An agent is asking, not the person/);
+  assertOnceInOrder(await transcript(cue.reply), `agent colleague: ${cue.prompt}`);
 });
 
 step("is an agent to other sessions from its shell, and cannot ask itself", async (stage) => {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { HERMES, writeHermesJobs } from "../../support/feeds.ts";
-import { startSession } from "../../support/live_session.ts";
+import { said, startSession } from "../../support/live_session.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { startProjectMission } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
@@ -150,6 +150,8 @@ Deno.test("a live session streams, and is prompted, stopped, answered and unshar
   await tui.press("x");
   assert.equal(await session.next("ctl"), "stop");
   session.send({ askDone: { requestId: "a" } });
+  session.add(said("user", "[hail] from: codex · while you work\n---\nMind the lint"));
+  await tui.pane(2, /codex .*\n  Mind the lint/);
   session.finish("Fixed.");
   await tui.pane(2, /Fixed\.\n\n\(idle\)/);
   await tui.press("n");

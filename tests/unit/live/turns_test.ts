@@ -14,7 +14,7 @@ Deno.test("an ask gets its own turn's steps, text and reply, through a steer and
   const session = await machine.join();
   const asker = machine.hail([LIVE, "Run the tests"]);
   const { id, text, isPersons, ifBusy } = await session.nextPrompt();
-  assert.deepEqual([isPersons, ifBusy, text.includes('from="claude"')], [true, "refuse", true]);
+  assert.deepEqual([isPersons, ifBusy, text], [true, "refuse", "Run the tests"]);
   session.begin("Typed first");
   session.say({ kind: "text", text: "Not ours" }, { kind: "ending", text: "Nor this", isOk: true });
   session.begin("As the program has put it", id);
