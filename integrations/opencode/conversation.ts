@@ -44,6 +44,8 @@ export class Conversation {
   readonly #openTools = new Map<unknown, Fields>();
   /** Messages and parts are announced again at each change, even turns later. */
   readonly #known = new Set<unknown>();
+  /** The messages that have been entered. */
+  readonly #entered = new Set<unknown>();
   #step?: Step;
   #isInTurn = false;
   #awaitsRetry = false;
@@ -57,6 +59,11 @@ export class Conversation {
     return [...this.#waiting].flatMap(([id, [prompt]]) =>
       typeof prompt?.request === "string" ? [[id, prompt.request]] : []
     );
+  }
+
+  /** Whether the message is among the entries, or will be. A fork's copies are not. */
+  has(message: unknown): boolean {
+    return this.#entered.has(message) || this.#waiting.has(String(message));
   }
 
   /** For a message that has been deleted. */
@@ -90,6 +97,7 @@ export class Conversation {
       if (!this.isBusy) return this.#waiting.clear();
       this.#givePrompts(stringOf(parentID));
       this.#flushText();
+      this.#entered.add(id);
       this.#step = { id, isSummary: summary === true, isComplete: false };
       this.#error = undefined;
     }
@@ -137,6 +145,7 @@ export class Conversation {
         this.#isInTurn = true;
       }
       this.#waiting.delete(id);
+      this.#entered.add(id);
     }
   }
 

@@ -46,6 +46,20 @@ export class Entries {
     this.count++;
     this.#kept.push(json);
     this.#length += json.length;
+    this.#trim();
+  }
+
+  /** Puts earlier ones ahead. That moves every cursor, so none may have been sent. */
+  prepend(earlier: Entries): void {
+    if (this.count === this.#kept.length) {
+      this.#kept.unshift(...earlier.#kept);
+      this.#length += earlier.#length;
+    }
+    this.count += earlier.count;
+    this.#trim();
+  }
+
+  #trim(): void {
     while (this.#kept.length > KEPT_ENTRIES || this.#length > KEPT_LENGTH) {
       this.#length -= this.#kept.shift()?.length ?? 0;
     }

@@ -8,6 +8,8 @@ export interface ConversationInfo {
   readonly parentID?: string;
   readonly directory: string;
   readonly title: string;
+  /** Present after /undo, with the first message that is hidden. */
+  readonly revert?: { readonly messageID: string };
   /** Those of its last prompt. */
   readonly agent?: string;
   readonly model?: { readonly id: string; readonly providerID: string; readonly variant?: string };
@@ -46,6 +48,7 @@ export interface OpenCode {
       readonly create: Call;
       readonly promptAsync: Call;
       readonly abort: Call;
+      readonly messages: Call;
       readonly deleteMessage: Call;
     };
     readonly permission: { readonly reply: Call };

@@ -29,7 +29,7 @@ export class Screen {
     const id = name === "session" ? rootOf(this.#api, stringOf(params?.sessionID)) : undefined;
     if (id === undefined) return this.#shown;
     const session = this.#sessionOf(id);
-    if (session.since === undefined) this.#introduce(session);
+    if (!session.hasBeenShown) this.#introduce(session);
     this.#madeSinceEmpty = undefined;
     return this.#shown = session;
   }
@@ -56,7 +56,7 @@ export class Screen {
     if (this.#shown && this.#madeSinceEmpty) return this.#shown;
     this.#madeSinceEmpty = new Set();
     this.#shown = new Session(this.#api, this.#dialogs);
-    this.#shown.since = 0;
+    this.#shown.hasBeenShown = true;
     this.#sessions.add(this.#shown);
     return this.#shown;
   }
@@ -65,7 +65,8 @@ export class Screen {
   #introduce(session: Session): void {
     const empty = this.#shown;
     const isBegunHere = this.#madeSinceEmpty?.has(session.conversationId);
-    session.since = isBegunHere ? 0 : session.conversation.entries.count;
+    session.hasBeenShown = true;
+    session.lacksHistory = !isBegunHere;
     if (isBegunHere && empty?.isUnused) session.id = empty.id;
   }
 

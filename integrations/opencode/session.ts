@@ -2,12 +2,14 @@ import { randomUUID } from "node:crypto";
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { type Fields, stringOf } from "../common/fields.ts";
+import { type Fields, fieldsOf, stringOf } from "../common/fields.ts";
 import { Conversation } from "./conversation.ts";
 import type { Dialogs } from "./dialogs.ts";
+import { HISTORY_MESSAGES, historyOf } from "./history.ts";
 import { type ConversationInfo, dataOf, type DialogRequest, type OpenCode, rootOf } from "./opencode.ts";
 import { Prompts } from "./prompts.ts";
 
+const HISTORY_LIMIT_MS = 5000;
 const STOPPED = "the turn before it was stopped";
 
 /** The agent and model that OpenCode was started with. A plugin cannot see what is chosen on the screen. */
@@ -34,8 +36,11 @@ export class Session {
         }),
       ),
   });
-  /** The entries up to here are from before the person opened it, such as the copies in a fork. */
-  since?: number;
+  hasBeenShown = false;
+  /** Whether it has a past that is not among the entries yet. That is read only once it is shared. */
+  lacksHistory = false;
+  readonly #followedSince = Date.now();
+  #history?: Promise<void>;
   readonly #api: OpenCode;
   readonly #dialogs: Dialogs;
   /** The conversation's count of runs when hail last stopped it, and whether OpenCode has carried that out. */
@@ -83,6 +88,25 @@ export class Session {
       if (this.#isOfStoppedTurn(dialog)) this.#dialogs.dismiss(dialog, this.dir);
     }
     this.prompts.advance();
+  }
+
+  /** Puts the past ahead of the entries, once. */
+  readHistory(): Promise<void> {
+    return this.#history ??= this.#readHistory();
+  }
+
+  async #readHistory(): Promise<void> {
+    const query = { sessionID: this.conversationId, directory: this.dir, limit: HISTORY_MESSAGES };
+    const stored = await Promise.race([
+      this.#api.client.session.messages(query).then(({ data }) => data, () => undefined),
+      delay(HISTORY_LIMIT_MS, undefined, { ref: false }),
+    ]);
+    // The store may be ahead of the events.
+    const isLater = ({ id, time }: Fields): boolean =>
+      this.conversation.has(id) || Number(fieldsOf(time).created) >= this.#followedSince ||
+      id === this.info?.revert?.messageID;
+    this.lacksHistory = false;
+    this.conversation.entries.prepend(historyOf(stored, isLater));
   }
 
   async answer({ id, ...given }: Fields): Promise<void> {

@@ -35,6 +35,7 @@ export class Uplink {
   readonly #terminal: Terminal;
   /** The last entry that was sent. Undefined while the session is not shared. */
   #cursor?: number;
+  #isCatchingUp = false;
   /** What was last sent, by the frame's key. */
   readonly #sent = new Map<string, string>();
   /** The steers that are confirmed once OpenCode has stored them, since the next step then has them for sure. */
@@ -43,14 +44,14 @@ export class Uplink {
   /** `session` may be replaced by one with the same id. */
   constructor(public session: Session, terminal: Terminal) {
     this.#terminal = terminal;
-    const { id, since, isUnused: isNew } = session;
+    const { id, isUnused: isNew } = session;
     // The person's "connect" was for another conversation.
     if (!isNew && terminal.choice) terminal.choice = undefined;
     const { instance, tmux } = terminal;
     this.link = new Link({
       registerArguments: () => {
         const now = { dir: this.session.dir, status: this.#status(), share: terminal.choice };
-        return { program: "opencode", id, instance, isNew, pid: process.pid, tmux, since, ...now };
+        return { program: "opencode", id, instance, isNew, pid: process.pid, tmux, ...now };
       },
       onRegistered: () => this.#sendChoice(),
       onFrame: (frame) => this.#onFrame(frame),
@@ -72,16 +73,20 @@ export class Uplink {
   /** A draft changes with each word, so it is sent only `withDraft`. */
   refresh(withDraft = false): void {
     if (!this.link.isRegistered) return;
+    // The history has to go first, and an asker must not take the session for idle before it has the answer.
+    if (this.isShared && this.session.lacksHistory) return;
     if (this.#cursor !== undefined) {
       const { conversation: { entries }, info } = this.session;
       const hasNews = this.#cursor < entries.count;
       if (hasNews) this.link.stream(entries.after(this.#cursor).values());
       this.#cursor = entries.count;
-      if (withDraft || hasNews) this.#update("draft", this.session.conversation.draft);
+      if (withDraft || hasNews || this.#isCatchingUp) this.#update("draft", this.session.conversation.draft);
       // Until the model has named it, a conversation is called after the time.
       if (info && !/^New session - \d{4}-/.test(info.title)) this.#update("title", oneLine(info.title, 200));
       const dialogs = this.session.describedDialogs;
       this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => thatFit(dialogs));
+      if (this.#isCatchingUp) this.link.send({ caughtUp: true });
+      this.#isCatchingUp = false;
     }
     const toolRuns = this.#terminal.toolRunsFor(this.session);
     this.#update("toolRuns", JSON.stringify(toolRuns), () => toolRuns);
@@ -118,17 +123,17 @@ export class Uplink {
   }
 
   #onFrame({ name, chosen, share, cursor, round, prompt, answer, stop }: Fields): void {
+    const report = (fault: unknown): void => this.link.report("a request to OpenCode", fault);
     this.name = stringOf(name) ?? this.name;
     if (chosen === this.#terminal.choice) this.#terminal.choice = undefined;
     if (share !== undefined) this.#unshare();
     if (share === true && this.#terminal.choice !== false) {
       this.#cursor = Number(cursor);
+      this.#isCatchingUp = true;
+      if (this.session.lacksHistory) this.session.readHistory().catch(report);
       this.link.send({ round });
-      this.refresh(true);
-      this.link.send({ caughtUp: true });
     }
     if (isFields(prompt)) this.#prompt(prompt);
-    const report = (fault: unknown): void => this.link.report("a request to OpenCode", fault);
     if (isFields(answer) && this.isShared) this.session.answer(answer).catch(report);
     if (stop && this.isShared) this.session.stop().catch(report);
     this.refresh();

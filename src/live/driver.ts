@@ -133,6 +133,8 @@ export interface SessionReports {
    */
   message(events: readonly Event[], cursor?: number | string): void;
   caughtUp(): void;
+  /** The messages so far are from an earlier run of the program, in which the conversation was another session. */
+  resumed(): void;
   /** A prompt that the program had taken, and then did not run. */
   promptFailed(id: string, reason: string): void;
   /**

@@ -259,6 +259,10 @@ export class Link implements SessionReports {
     if (this.isShared) this.#guarded(() => this.#store(events, cursor));
   }
 
+  resumed(): void {
+    this.#guarded(() => this.#mirror.forgetRepeats());
+  }
+
   caughtUp(): void {
     this.#catchUpEnds = 0;
     this.#guarded(() => this.#mirror.postPast() && this.host.tell(this.session.id, "entries"));

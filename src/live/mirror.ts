@@ -2,7 +2,7 @@ import { counted } from "../base/text/amounts.ts";
 import { PERSON } from "../config/names.ts";
 import { lastTurnEvent, type MaskedEvent } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
-import type { LiveSession } from "../store/live_sessions.ts";
+import { isInNamesake, type LiveSession } from "../store/live_sessions.ts";
 import { type Masked, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import { isFailedPrompt } from "./transcript.ts";
@@ -51,6 +51,12 @@ export class SessionMirror {
   forgetPast(): void {
     this.#past = [];
     this.#leftOut = 0;
+  }
+
+  /** For a resumed conversation, whose past an earlier session may have posted to this topic. */
+  forgetRepeats(): void {
+    const last = this.#past.findLastIndex(({ content }) => isInNamesake(this.journal, this.session, content));
+    if (this.#past.splice(0, last + 1).length > 0) this.#leftOut = 0;
   }
 
   /** True if there was something to post. */

@@ -113,3 +113,14 @@ export function unreadEndOf(journal: Journal, id: string): number | undefined {
 export function markSessionRead(journal: Journal, id: string, seq: number): void {
   journal.run("UPDATE live_sessions SET read_up_to = ?2 WHERE id = ?1 AND read_up_to < ?2", id, seq);
 }
+
+/** Whether the transcript of another session in that thread holds the same words. */
+export function isInNamesake(
+  journal: Journal,
+  { id, thread }: Pick<LiveSession, "id" | "thread">,
+  text: string,
+): boolean {
+  const sql = `SELECT 1 FROM events
+    WHERE session IN (SELECT id FROM live_sessions WHERE thread = ? AND id != ?) AND text = ?`;
+  return journal.has(sql, thread, id, text);
+}

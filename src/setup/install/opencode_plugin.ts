@@ -2,6 +2,7 @@ import COMMAND from "../../../integrations/opencode/command.ts" with { type: "te
 import CONVERSATION from "../../../integrations/opencode/conversation.ts" with { type: "text" };
 import DIALOGS from "../../../integrations/opencode/dialogs.ts" with { type: "text" };
 import ENTRIES from "../../../integrations/opencode/entries.ts" with { type: "text" };
+import HISTORY from "../../../integrations/opencode/history.ts" with { type: "text" };
 import INDEX from "../../../integrations/opencode/index.ts" with { type: "text" };
 import OPENCODE from "../../../integrations/opencode/opencode.ts" with { type: "text" };
 import PROMPTS from "../../../integrations/opencode/prompts.ts" with { type: "text" };
@@ -19,6 +20,7 @@ const FILES = {
   "conversation.ts": CONVERSATION,
   "dialogs.ts": DIALOGS,
   "entries.ts": ENTRIES,
+  "history.ts": HISTORY,
   "opencode.ts": OPENCODE,
   "prompts.ts": PROMPTS,
   "screen.ts": SCREEN,

@@ -224,12 +224,12 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     await shown(({ state }) => state === "idle");
   });
 
-  await step("opencode run is not listed or shared, and quitting ends the session", async () => {
+  const headless = model.cue("headless");
+  await step("opencode run is not listed or shared", async () => {
     const { id } = await shown();
     await terminal.enter("/new");
     const empty = await shown((session) => session.id !== id);
     const before = (await sessions()).length;
-    const headless = model.cue("headless");
     assert.match(
       (await machine.spawn("opencode", ["run", "--title=Diary of mine", headless.prompt]).done).stdout,
       /Reply/,
@@ -241,7 +241,47 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     await terminal.shows(/^(?![^]*A title)[^]*Diary of mine/);
     await terminal.press("Enter");
     await terminal.shows(new RegExp(headless.reply));
-    await shown(({ id }) => id !== empty.id);
+    assert.equal((await shown(({ id }) => id !== empty.id)).shared, false);
+  });
+
+  await step(
+    "a resumed conversation and a fork are shared with their past, once, less what is undone",
+    async () => {
+      async function converse(cue: Cue) {
+        await terminal.enter(cue.prompt);
+        await terminal.shows(new RegExp(cue.reply));
+        await shown(({ state }) => state === "idle");
+        return cue;
+      }
+
+      async function share(last: Cue) {
+        live = `live:${(await shown()).name}`;
+        await machine.ok(["sessions", "share", live]);
+        return (await transcript(last.reply)).match(/(?<=^(?:user|assistant): .*)(?:Task|Reply) \d+/gm);
+      }
+
+      const said = (...cues: Cue[]) =>
+        cues.flatMap(({ prompt, reply }) => [prompt, reply].map((at) => at.split(":")[0]));
+      const later = await converse(model.cue("after the resume"));
+      assert.deepEqual(await share(later), said(headless, later));
+      await machine.ok(["daemon", "restart"]);
+      const undone = await converse(model.cue("undone"));
+      assert.deepEqual(await share(undone), said(headless, later, undone));
+      const { id } = await shown();
+      await terminal.enter("/fork");
+      await terminal.shows(/Full session/);
+      await terminal.press("Enter");
+      await shown((session) => session.id !== id);
+      await terminal.enter("/undo");
+      await terminal.shows(/1 message reverted/);
+      await terminal.press("C-c");
+      assert.deepEqual(await share(later), said(headless, later));
+      const forked = await converse(model.cue("in the fork"));
+      assert.deepEqual(await share(forked), said(headless, later, forked));
+    },
+  );
+
+  await step("quitting ends the session", async () => {
     await terminal.enter("/exit");
     await terminal.shows(/exit=0/);
     await until("all have ended", async () => (await sessions()).every(({ state }) => state === "ended"));

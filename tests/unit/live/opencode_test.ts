@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { Conversation } from "../../../integrations/opencode/conversation.ts";
 import { Dialogs } from "../../../integrations/opencode/dialogs.ts";
 import { Entries } from "../../../integrations/opencode/entries.ts";
+import { HISTORY_MESSAGES, historyOf } from "../../../integrations/opencode/history.ts";
 import { Prompts } from "../../../integrations/opencode/prompts.ts";
 import { ToolRuns } from "../../../integrations/opencode/tool_runs.ts";
 import { answerDialog, permissionPromptOf } from "../../../src/live/drivers/opencode/dialogs.ts";
@@ -13,6 +14,7 @@ import { runsBehind, toolRunOf } from "../../../src/live/drivers/opencode/tool_r
 import { processStart } from "../../../src/runner/processes.ts";
 import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { summarized } from "../../../src/setup/install/plan.ts";
+import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { Machine } from "../../support/machine.ts";
 
 function converse() {
@@ -99,6 +101,59 @@ Deno.test("a prompt that OpenCode takes and cannot begin is reported, and is sen
     { entry: { type: "dropped", request: "r", reason: "No providers" }, cursor: 1 },
   ]);
   assert.deepEqual([sent, prompts.isBusy], [1, false]);
+});
+
+Deno.test("OpenCode's stored messages become turns, ahead of what it has said since, and are bounded", () => {
+  const message = (id: string, info: object, part: object) => ({
+    info: { id, role: "assistant", ...info },
+    parts: [{ id: `${id}-part`, messageID: id, type: "text", ...part }],
+  });
+  const turn = (n: number, info: object = { finish: "stop" }) => [
+    message(`u${n}`, { role: "user" }, { text: `Prompt ${n}` }),
+    message(`a${n}`, { parentID: `u${n}`, ...info }, { text: `Answer ${n}` }),
+  ];
+  const { conversation, status, user, step, said } = converse();
+  user("u5", { text: "Prompt 5" });
+  status("busy");
+  step("a5", "u5", { text: "Answer 5" });
+  status("idle");
+  const stopped = { error: { name: "MessageAbortedError" } };
+  const stored = [turn(1, { finish: "tool-calls" }), turn(2), turn(3, stopped), turn(4, {}), turn(5)].flat();
+  conversation.entries.prepend(historyOf(stored, ({ id }) => conversation.has(id)));
+  assert.deepEqual(said(), [
+    "prompt: Prompt 1",
+    "text: Answer 1",
+    "prompt: Prompt 2",
+    "ending: Answer 2",
+    "prompt: Prompt 3",
+    "text: Answer 3",
+    "ending failed: The turn was stopped.",
+    "prompt: Prompt 4",
+    "text: Answer 4",
+    "ending failed: The turn ended without an answer.",
+    "prompt: Prompt 5",
+    "ending: Answer 5",
+  ]);
+  for (const cut of [undefined, Array.from({ length: HISTORY_MESSAGES / 2 }, (_, n) => turn(n)).flat()]) {
+    const [{ entry }] = historyOf(cut, () => false).after(0);
+    assert.deepEqual(eventsOfEntry(entry), [{ kind: "notice", text: "Left out: earlier messages." }]);
+  }
+});
+
+Deno.test("a resumed conversation's past is posted only from where its last session ended", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const { hub } = machine.daemon;
+  const past = ["One", "Two", "Three"].map((text) => ({ kind: "ending", text, isOk: true } as const));
+  const earlier = await machine.join({ id: "earlier", program: "opencode" });
+  earlier.say(...past.slice(0, 2));
+  earlier.reports.leave("ended");
+  const found = { id: "later", instance: "later", program: "opencode", dir: machine.path("shop") };
+  const reports = hub.join({ ...found, status: "idle", since: 0 }, { share() {}, close() {} });
+  reports.message(past);
+  reports.resumed();
+  reports.caughtUp();
+  const posts = hub.journal.all("SELECT text FROM outbox ORDER BY id").map(({ text }) => text);
+  assert.deepEqual(posts, ["One", "Two", "Three"]);
 });
 
 Deno.test("OpenCode's plugin keeps a bounded past, and says how much it has lost", () => {

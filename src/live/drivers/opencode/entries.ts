@@ -63,5 +63,6 @@ export function eventsOfEntry(entry: unknown): Event[] {
   if (type === "retry") return [retryEvent(entry, text)];
   if (type === "end") return [endingOf(entry, text)];
   if (type !== "gap") return [];
-  return [{ kind: "notice", text: `Left out: ${counted(countAt(entry, "count") ?? 0, "message")}.` }];
+  const count = countAt(entry, "count");
+  return [{ kind: "notice", text: `Left out: ${count ? counted(count, "message") : "earlier messages"}.` }];
 }

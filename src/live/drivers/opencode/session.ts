@@ -41,7 +41,7 @@ function foundSession(registration: unknown): FoundSession {
     tmux: session === undefined ? undefined : { session, window },
     status: statusIn(registration) ?? "idle",
     share: typeof share === "boolean" ? share : undefined,
-    since: countAt(registration, "since") ?? 0,
+    since: 0,
   };
 }
 
@@ -113,6 +113,7 @@ export class OpenCodeSession implements SessionDriver {
     if (valueAt(entry, "type") === "dropped") {
       this.#reports.promptFailed(stringAt(entry, "request") ?? "", stringAt(entry, "reason") ?? "");
     }
+    if (valueAt(entry, "type") === "resumed") this.#reports.resumed();
     if (entry) this.#reports.message(eventsOfEntry(entry), countAt(frame, "cursor"));
     if (typeof draft === "string") this.#reports.draft(draft);
     if (typeof title === "string") this.#reports.title(title);
