@@ -9,7 +9,7 @@ import { addCommand } from "./command.ts";
 import { CONVERSATION_EVENTS } from "./conversation.ts";
 import type { OpenCode } from "./opencode.ts";
 import { Screen } from "./screen.ts";
-import { type Terminal, Uplink } from "./uplink.ts";
+import { Uplinks } from "./uplinks.ts";
 
 /** No event tells a plugin that the screen has moved to another conversation. Drafts go at the same pace. */
 const LOOK_MS = 100;
@@ -29,49 +29,43 @@ function findTmux(): Promise<Fields | undefined> {
 
 function follow(api: OpenCode): void {
   const screen = new Screen(api);
-  let terminal: Terminal | undefined;
-  let uplink: Uplink | undefined;
+  let uplinks: Uplinks | undefined;
 
   /** A fault here is hail's own, and must not disturb the person's work. */
   function guarded(where: string, work: () => void): void {
     try {
       work();
     } catch (fault) {
-      uplink?.link.report(where, fault);
+      uplinks?.shown?.link.report(where, fault);
     }
   }
 
   function look(): void {
     const session = screen.current();
-    if (uplink && session?.id === uplink.session.id) uplink.session = session;
-    else if (terminal && session) {
-      uplink?.close("OpenCode has moved to another conversation");
-      uplink = new Uplink(session, terminal);
-      uplink.link.run();
-    }
-    session?.advance();
-    uplink?.refresh(true);
+    screen.advance();
+    if (session) uplinks?.follow(session, screen.atWork());
+    uplinks?.refresh(true);
   }
 
   for (const type of [...CONVERSATION_EVENTS, "session.created", "permission.asked", "question.asked"]) {
     api.event.on(type, ({ properties }) =>
       guarded(type, () => {
         screen.take(type, properties);
-        if (type !== "message.part.delta") uplink?.refresh();
+        if (type !== "message.part.delta") uplinks?.refresh();
       }));
   }
-  addCommand(api, () => uplink);
+  addCommand(api, () => uplinks?.shown);
   const timer = setInterval(() => guarded("look", look), LOOK_MS).unref();
   api.lifecycle.onDispose(() => {
     clearInterval(timer);
-    guarded("close", () => uplink?.close("OpenCode has quit"));
+    guarded("close", () => uplinks?.close("OpenCode has quit"));
   });
   findTmux().catch(() => undefined).then((tmux) => {
-    terminal = {
+    uplinks = new Uplinks({
       instance: randomUUID(),
       tmux,
       toolRunsFor: (session) => screen.toolRunsFor(session),
-    };
+    });
   });
 }
 

@@ -36,6 +36,11 @@ export class Prompts {
     return this.target.conversation.isBusy || this.isHandingOver || this.#queue.length > 0;
   }
 
+  /** The same, or a steer is being taken back. */
+  get isAtWork(): boolean {
+    return this.isBusy || this.#removals > 0;
+  }
+
   /** Whether OpenCode has yet to take a prompt that was to go at once. */
   get isHandingOver(): boolean {
     return this.#starting !== undefined || this.#steers.length > 0;

@@ -13,6 +13,8 @@ export class Screen {
   readonly #sessions = new Set<Session>();
   readonly #dialogs: Dialogs;
   readonly #toolRuns = new ToolRuns();
+  /** The conversations that are busy, subagents' too. */
+  readonly #busy = new Set<string>();
   #shown?: Session;
   /** While the screen is empty, the conversations that this OpenCode has made since. The list has other terminals' too. */
   #madeSinceEmpty?: Set<unknown>;
@@ -39,12 +41,27 @@ export class Screen {
     const id = stringOf(event.sessionID ?? fieldsOf(event.part ?? event.info).sessionID);
     if (id === undefined) return;
     if (type.endsWith(".asked")) return this.#dialogs.noteAsker(id);
+    if (type === "session.status") this.#busy[fieldsOf(event.status).type === "idle" ? "delete" : "add"](id);
     this.#toolRuns.take(id, event);
     const session = this.#sessionOf(id);
     // That it is a subagent's shows only after its first events.
     if (session.info?.parentID) return void this.#sessions.delete(session);
     session.conversation.take(type, event);
     session.advance();
+  }
+
+  /** To be called from time to time. */
+  advance(): void {
+    for (const session of this.#sessions) session.advance();
+  }
+
+  /** Of those that have been shown. */
+  atWork(): Session[] {
+    return [...this.#sessions].filter((session) => session.hasBeenShown && this.#isAtWork(session));
+  }
+
+  #isAtWork(session: Session): boolean {
+    return session.prompts.isAtWork || [...this.#busy].some(session.owns);
   }
 
   /** Those of all conversations. Each says whether it is this session's. */
@@ -75,9 +92,11 @@ export class Screen {
       new Session(this.#api, this.#dialogs, id);
     this.#sessions.delete(session);
     this.#sessions.add(session);
-    const [oldest] = this.#sessions;
-    if (oldest && oldest !== this.#shown && this.#sessions.size > KEPT_SESSIONS) {
-      this.#sessions.delete(oldest);
+    if (this.#sessions.size > KEPT_SESSIONS) {
+      const oldest = [...this.#sessions].find((at) =>
+        at !== session && at !== this.#shown && !this.#isAtWork(at)
+      );
+      if (oldest) this.#sessions.delete(oldest);
     }
     return session;
   }

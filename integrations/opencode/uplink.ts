@@ -21,8 +21,8 @@ function thatFit(dialogs: readonly Fields[]): Fields[] {
 export interface Terminal {
   readonly instance: string;
   readonly tmux?: Fields;
-  /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
-  choice?: boolean;
+  /** The ids of the sessions that have not ended. */
+  openIds(): string[];
   toolRunsFor(session: Session): Fields[];
 }
 
@@ -33,6 +33,12 @@ export class Uplink {
   name?: string;
   refusal?: string;
   readonly #terminal: Terminal;
+  /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
+  #choice?: boolean;
+  #hasRegistered = false;
+  /** Whether the daemon has said, on this connection, whether the session is shared. */
+  #knowsSharing = false;
+  #isEnding = false;
   /** The last entry that was sent. Undefined while the session is not shared. */
   #cursor?: number;
   #isCatchingUp = false;
@@ -41,21 +47,33 @@ export class Uplink {
   /** The steers that are confirmed once OpenCode has stored them, since the next step then has them for sure. */
   readonly #unconfirmed: unknown[] = [];
 
-  /** `session` may be replaced by one with the same id. */
-  constructor(public session: Session, terminal: Terminal) {
+  /** `session` may be replaced by one with the same id. It has taken the place of `before` on the screen. */
+  constructor(public session: Session, terminal: Terminal, before?: Uplink) {
     this.#terminal = terminal;
     const { id, isUnused: isNew } = session;
     // The person's "connect" was for another conversation.
-    if (!isNew && terminal.choice) terminal.choice = undefined;
+    if (before && (isNew || !before.#choice)) this.#choice = before.#choice;
     const { instance, tmux } = terminal;
+    const last = before?.session.id;
     this.link = new Link({
       registerArguments: () => {
-        const now = { dir: this.session.dir, status: this.#status(), share: terminal.choice };
-        return { program: "opencode", id, instance, isNew, pid: process.pid, tmux, ...now };
+        const now = { dir: this.session.dir, status: this.#status(), share: this.#choice };
+        const others = {
+          follows: this.#hasRegistered ? id : last ?? id,
+          beside: terminal.openIds().filter((other) => other !== id),
+        };
+        return { program: "opencode", id, instance, isNew, pid: process.pid, tmux, ...others, ...now };
       },
-      onRegistered: () => this.#sendChoice(),
+      onRegistered: () => {
+        this.#hasRegistered = true;
+        this.#sendChoice();
+      },
       onFrame: (frame) => this.#onFrame(frame),
-      onLost: () => this.#unshare(),
+      onLost: () => {
+        this.#knowsSharing = false;
+        this.#unshare();
+        if (this.#isEnding) this.link.close();
+      },
       onRefused: (reason) => this.refusal = oneLine(reason, 200),
     });
   }
@@ -64,8 +82,14 @@ export class Uplink {
     return this.#cursor !== undefined;
   }
 
+  /** Whether a daemon has known the session, and may not have all of it. */
+  get awaitsDaemon(): boolean {
+    const isTold = this.#knowsSharing && !(this.isShared && this.#isCatchingUp);
+    return this.#hasRegistered && !this.refusal && !isTold;
+  }
+
   choose(isShared: boolean): void {
-    this.#terminal.choice = isShared;
+    this.#choice = isShared;
     if (!isShared) this.#unshare();
     this.#sendChoice();
   }
@@ -95,6 +119,15 @@ export class Uplink {
     for (const request of this.#unconfirmed.splice(0)) this.link.send({ verdict: "taken", request });
   }
 
+  /** The daemon closes the connection, so that a long answer that is still on its way is not cut off. */
+  end(): void {
+    this.refresh();
+    this.#isEnding = true;
+    if (this.link.isRegistered) this.link.send({ exit: true });
+    else this.link.close();
+  }
+
+  /** Does not wait. */
   close(reason: string): void {
     this.session.prompts.dropAll(reason);
     this.refresh();
@@ -114,7 +147,7 @@ export class Uplink {
   }
 
   #sendChoice(): void {
-    if (this.#terminal.choice !== undefined) this.link.send({ choice: this.#terminal.choice });
+    if (this.#choice !== undefined) this.link.send({ choice: this.#choice });
   }
 
   #unshare(): void {
@@ -125,9 +158,12 @@ export class Uplink {
   #onFrame({ name, chosen, share, cursor, round, prompt, answer, stop }: Fields): void {
     const report = (fault: unknown): void => this.link.report("a request to OpenCode", fault);
     this.name = stringOf(name) ?? this.name;
-    if (chosen === this.#terminal.choice) this.#terminal.choice = undefined;
-    if (share !== undefined) this.#unshare();
-    if (share === true && this.#terminal.choice !== false) {
+    if (chosen === this.#choice) this.#choice = undefined;
+    if (share !== undefined) {
+      this.#knowsSharing = true;
+      this.#unshare();
+    }
+    if (share === true && this.#choice !== false) {
       this.#cursor = Number(cursor);
       this.#isCatchingUp = true;
       if (this.session.lacksHistory) this.session.readHistory().catch(report);

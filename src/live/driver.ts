@@ -20,6 +20,10 @@ export interface FoundSession {
    * to share the last. A resumed one or a fork has a past, which the person may never have meant to share.
    */
   readonly isNew?: boolean;
+  /** For a program that runs several conversations at once: the ids of its other sessions that go on. */
+  readonly beside?: readonly string[];
+  /** With `beside`, the session whose place on the screen this one has taken. Its own id where it only joins again. */
+  readonly follows?: string;
   /** The name of the program's preset, such as `claude`. */
   readonly program: string;
   readonly dir: string;

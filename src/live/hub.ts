@@ -5,12 +5,12 @@ import type { Services } from "../core/services.ts";
 import { processExists } from "../runner/processes.ts";
 import type { Journal } from "../store/journal.ts";
 import {
-  lastSessionOf,
   type LiveSession,
   markAllOffline,
   offlineSessions,
   readSession,
   saveSession,
+  sessionsOfInstance,
 } from "../store/live_sessions.ts";
 import { checkMessage } from "../store/messages.ts";
 import type {
@@ -160,15 +160,31 @@ export class LiveHub implements SessionHost, SessionControls {
     this.#host.tell(session.id, "state");
   }
 
-  /** Ends the conversation that the program has left for this one, and returns it. It may also be this one. */
-  #takeOver({ id, program, instance }: FoundSession): LiveSession | undefined {
-    const same = this.#links.get(id);
-    same?.drop("offline", true);
-    const last = lastSessionOf(this.journal, program, instance);
-    if (!last || last.id === id) return last;
-    if (this.#links.has(last.id)) this.#links.get(last.id)?.drop("ended");
-    else if (last.state !== "ended") this.#save({ ...last, state: "ended" });
-    return last;
+  /** Ends the conversations that the program has left for this one, and returns the last. It may also be this one. */
+  #takeOver({ id, program, instance, follows, beside = [] }: FoundSession): LiveSession | undefined {
+    this.#links.get(id)?.drop("offline", true);
+    const own = sessionsOfInstance(this.journal, program, instance);
+    const left = own.filter((at) => !beside.includes(at.id));
+    for (const session of left) {
+      if (session.id === id || session.state === "ended") continue;
+      if (this.#links.has(session.id)) this.#links.get(session.id)?.drop("ended");
+      else this.#save({ ...session, state: "ended" });
+    }
+    return own.find((at) => at.id === follows) ?? left[0];
+  }
+
+  #nameFor(found: FoundSession, last?: LiveSession, earlier?: LiveSession): string {
+    const { id, program, instance, pid, beside } = found;
+    // A program that still runs will come back, and must find its name free.
+    const absent = offlineSessions(this.journal).filter((at) =>
+      beside?.includes(at.id) ||
+      (at.id !== id && at.id !== found.takesNameOf && at.pid && at.pid !== pid && processExists(at.pid))
+    );
+    const taken = new Set([...this.#links.values(), ...absent].map(({ name }) => name));
+    // The number of a second session is not handed on.
+    const own = beside && last?.id !== id ? sessionsOfInstance(this.journal, program, instance) : [];
+    const [lowest] = own.map(({ name }) => name).sort();
+    return freeName(found, taken, lowest ?? (last ?? earlier)?.name);
   }
 
   instanceOf(id: string): string | undefined {
@@ -193,12 +209,7 @@ export class LiveHub implements SessionHost, SessionControls {
       throw new HailError("refused", `${MOST_SESSIONS} live sessions are connected already`);
     }
     const earlier = readSession(this.journal, id);
-    // A program that still runs will come back, and must find its name free.
-    const absent = offlineSessions(this.journal).filter((at) =>
-      at.id !== id && at.id !== found.takesNameOf && at.pid && at.pid !== pid && processExists(at.pid)
-    );
-    const taken = new Set([...this.#links.values(), ...absent].map(({ name }) => name));
-    const name = freeName(found, taken, (last ?? earlier)?.name);
+    const name = this.#nameFor(found, last, earlier);
     const dir = excerpt(plainText(found.dir), 1000);
     const choiceInside = share === undefined ? last?.choiceInside : share ? "share" : "unshare";
     const choice = choiceInside !== last?.choiceInside ? choiceInside : keptChoice(found, last, earlier);

@@ -38,30 +38,34 @@ export class SessionWaits {
   }
 
   /** A process is surer than a conversation's id, which a program may only have inherited. */
-  #sessionOf(waiter: Waiter): Link | undefined {
+  #sessionsOf(waiter: Waiter): Link[] {
     const { holder, conversation, since } = waiter;
     const links = [...this.links.values()];
     const parents = links.filter(({ driver }) => !driver.hasConversation);
     const pids = parents.length > 0 ? this.#lineageOf(holder).pids : [];
     for (const [i, child] of pids.slice(0, -1).entries()) {
-      const parent = parents.find(({ session }) => session.pid === pids[i + 1]);
-      if (!parent) continue;
-      return parent.isOfBackground(since) || this.#isOfTurn(parent, waiter, child) ? parent : undefined;
+      const inProcess = parents.filter(({ session }) => session.pid === pids[i + 1]);
+      if (inProcess.length === 0) continue;
+      return inProcess.filter((link) => link.isOfBackground(since) || this.#isOfTurn(link, waiter, child));
     }
     const link = links.find(({ driver }) =>
       conversation !== undefined && driver.hasConversation?.(conversation)
     );
-    return link?.isOfThisTurn(since) ? link : undefined;
+    return link?.isOfThisTurn(since) ? [link] : [];
   }
 
   /** The waits of each session's running turn and of its background work, oldest first. */
-  find(): Map<Link | undefined, DecisionWait[]> {
+  find(): Map<Link, DecisionWait[]> {
     const isAnyActive = this.links.values().some(({ isActive }) => isActive);
     const waits = (isAnyActive ? decisionWaits(this.journal) : [])
       .filter(({ waiter }) => this.journal.locks.isAlive(waiter.holder));
     const holders = new Set(waits.map(({ waiter }) => waiter.holder));
     this.#lineages = new Map(this.#lineages.entries().filter(([holder]) => holders.has(holder)));
-    return Map.groupBy(waits, ({ waiter }) => this.#sessionOf(waiter));
+    const found = new Map<Link, DecisionWait[]>();
+    for (const wait of waits) {
+      for (const link of this.#sessionsOf(wait.waiter)) found.set(link, [...found.get(link) ?? [], wait]);
+    }
+    return found;
   }
 
   /** The id by which the person answers. An approval has no question while a form in the terminal asks for it. */

@@ -58,10 +58,10 @@ export function isSessionWaiting(journal: Journal, name: string): boolean {
   return journal.has("SELECT 1 FROM live_sessions WHERE state = 'waiting' AND name = ?", name);
 }
 
-/** The conversation that a running program was last in. */
-export function lastSessionOf(journal: Journal, program: string, instance: string): LiveSession | undefined {
+/** The conversations of a running program. The first is the one that it was last in. */
+export function sessionsOfInstance(journal: Journal, program: string, instance: string): LiveSession[] {
   const order = "ORDER BY state = 'ended', seen DESC, rowid DESC";
-  return journal.get(`${SESSIONS} WHERE program = ? AND instance = ? ${order}`, program, instance);
+  return journal.all(`${SESSIONS} WHERE program = ? AND instance = ? ${order}`, program, instance);
 }
 
 export function offlineSessions(journal: Journal): LiveSession[] {

@@ -10,6 +10,7 @@ import SCREEN from "../../../integrations/opencode/screen.ts" with { type: "text
 import SESSION from "../../../integrations/opencode/session.ts" with { type: "text" };
 import TOOL_RUNS from "../../../integrations/opencode/tool_runs.ts" with { type: "text" };
 import UPLINK from "../../../integrations/opencode/uplink.ts" with { type: "text" };
+import UPLINKS from "../../../integrations/opencode/uplinks.ts" with { type: "text" };
 import { withCommonFiles } from "./common_files.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { type InstallPart, setting, wholeFile } from "./part.ts";
@@ -27,6 +28,7 @@ const FILES = {
   "session.ts": SESSION,
   "tool_runs.ts": TOOL_RUNS,
   "uplink.ts": UPLINK,
+  "uplinks.ts": UPLINKS,
   "index.ts": INDEX,
 };
 

@@ -33,6 +33,14 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     return (await done).stdout;
   }
 
+  async function allow(text: RegExp) {
+    const post = await until(
+      `${text} is on the phone`,
+      () => telegram.posts.find((at) => telegram.buttons(at)[0] && text.test(at.text)),
+    );
+    await telegram.tap(post, telegram.buttons(post).find(({ text }) => /Allow/.test(text)).text)();
+  }
+
   async function closes(dialog: RegExp) {
     await until("the dialog has closed", async () => !dialog.test(await terminal.text()));
     await shown(({ state }) => state === "idle");
@@ -84,14 +92,9 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     const input = { description: "Look", subagent_type: "general", prompt: inner.prompt };
     const outer = model.cue("delegate", { tool: "task", input });
     const asker = machine.start([live, outer.prompt]);
-    const post = await until(
-      "it is on the phone",
-      () => telegram.posts.find((at) => telegram.buttons(at)[0]),
-    );
-    assert.match(post.text, /command: touch by-subagent\n.*description: /);
     await terminal.shows(opencode.dialog);
     await shown(({ state }) => state === "waiting");
-    await telegram.tap(post, telegram.buttons(post).find(({ text }) => /Allow/.test(text)).text)();
+    await allow(/command: touch by-subagent\n.*description: /);
     assert.equal((await asker.done).stdout.trim(), outer.reply);
     assert.ok(!(await transcript(outer.reply)).includes(`assistant: ${inner.reply}`));
     assert.ok(machine.has("by-subagent"));
@@ -174,6 +177,41 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     assert.equal((await transcript(back.reply)).split(first.reply).length, 2);
   });
 
+  await step(
+    "a conversation that is left at work stays a session until its work and queue are over",
+    async () => {
+      const left = model.cue("left", opencode.shell(gate("went")), opencode.shell("touch second"));
+      const queued = model.heldCue("queued and left");
+      const old = await shown(({ state }) => state === "idle");
+      const asker = machine.start([live, left.prompt]);
+      await terminal.shows(opencode.dialog);
+      await allow(/went/);
+      await until("the dialog has closed", async () => !opencode.dialog.test(await terminal.text()));
+      await machine.ok(["steer", live, queued.prompt, "--queue"]);
+      await terminal.enter("/new");
+      const empty = await shown(({ id }) => id !== old.id);
+      assert.deepEqual([empty.name, empty.shared], [`${old.name}-2`, true]);
+      machine.write("went", "");
+      await shown(({ id, state }) => id === old.id && state === "waiting");
+      await allow(/touch second/);
+      assert.equal((await asker.done).stdout.trim(), left.reply);
+      await queued.heard();
+      await machine.ok(["daemon", "stop"]);
+      queued.finish();
+      await machine.ok(["daemon", "start"]);
+      await until(
+        "it has ended",
+        async () => (await sessions()).find(({ id }) => id === old.id).state === "ended",
+      );
+      assert.match(await machine.ok(["attach", old.name]), new RegExp(`${left.reply}[^]*${queued.reply}`));
+      await shown(({ id, name, state }) => id === empty.id && name === empty.name && state === "idle");
+      await terminal.enter("/sessions");
+      await terminal.shows(/Sessions[^]*A title/);
+      await terminal.press("Enter");
+      await shown(({ id, name, shared }) => id === old.id && name === old.name && shared);
+    },
+  );
+
   await step("of two conversations that run a tool, only the one that asks needs you", async () => {
     const byTool = (title: string) => ({ tool: "hail_hail_ask_human", input: { title, message: "Now?" } });
     const inner = model.cue("inner", byTool("Subagent"));
@@ -185,43 +223,37 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
     );
     const working = model.cue("work", opencode.shell(`touch working; ${gate("done")}`));
 
-    async function begin({ prompt }: Cue) {
+    async function begin({ prompt }: Cue, { id }: { id: string }) {
       await terminal.enter(prompt);
       await terminal.shows(opencode.dialog);
       await opencode.allow(terminal);
-      return await shown(({ state }) => state === "busy");
+      await shown((session) => session.id === id && session.state === "busy");
     }
 
-    async function switchTo(session: { id: string }) {
-      await terminal.enter("/sessions");
-      await terminal.shows(/Sessions[^]*A title/);
-      await terminal.press("Down", "Enter");
-      await shown(({ id }) => id === session.id);
-    }
-
-    await shown(({ state }) => state === "idle");
+    const asker = await shown(({ state }) => state === "idle");
     await terminal.press("Tab");
     await terminal.shows(/┃ +Build /);
-    const asker = await begin(asking);
+    await begin(asking, asker);
     await terminal.enter("/new");
-    await shown(({ id }) => id !== asker.id);
-    const bystander = await begin(working);
+    const bystander = await shown(({ id }) => id !== asker.id);
+    await begin(working, bystander);
     await until("its command runs", () => machine.has("working"));
     machine.write("left", "");
     for (const title of ["Shell", "Tool", "Subagent"]) {
       const id = await idOf(machine, title);
-      // The daemon has looked at the sessions again by the time that it has taken a later question.
-      await machine.ok(["human", "notify", "-t", "Later", "-m", ""]);
-      assert.equal((await shown()).state, "busy", title);
-      await switchTo(asker);
       await until(`it needs you for ${title}`, async () => {
-        return (await machine.hail(["sessions"])).stderr.includes(`needs you: hail human answer ${id}`);
+        return (await machine.hail(["sessions"])).stderr.includes(
+          `${asker.name} needs you: hail human answer ${id}`,
+        );
       });
-      await switchTo(bystander);
+      assert.equal((await shown(({ id }) => id === bystander.id)).state, "busy", title);
       await machine.ok(["human", "answer", id, "--text=Yes"]);
     }
     machine.write("done", "");
-    await shown(({ state }) => state === "idle");
+    await until("only the one on the screen is left", async () => {
+      return (await machine.json(["sessions"])).map(({ id, state }) => id + state).join() ===
+        `${bystander.id}idle`;
+    });
   });
 
   const headless = model.cue("headless");

@@ -84,6 +84,21 @@ Deno.test("a share carries over to a new conversation, and never to one that has
   assert.equal(await isShared("work"), false);
 });
 
+Deno.test("two sessions of one program keep their names and their sharing, in whichever order they return", async () => {
+  await using machine = await HubMachine.start();
+  const open = (id: string, follows: string, ...beside: string[]) =>
+    machine.join({ id, instance: "one", pid: Deno.pid, isNew: true, follows, beside });
+  const facts = ({ row }) => `${row().name} ${row().state} ${row().isShared}`;
+  await open("left", "left");
+  (await open("shown", "left", "left")).reports.choose(true);
+  await machine.restart();
+  const [shown, left] = [await open("shown", "shown", "left"), await open("left", "left", "shown")];
+  assert.deepEqual([left, shown].map(facts), ["shop/claude idle false", "shop/claude-2 idle true"]);
+  assert.equal((await open("unheard-of", "unknown", "left", "shown")).row().isShared, false);
+  const next = await open("next", "shown");
+  assert.deepEqual([shown, next].map(facts), ["shop/claude-2 ended true", "shop/claude idle true"]);
+});
+
 Deno.test("a setting shares all sessions or some folders, unless the person has chosen", async () => {
   await using machine = await HubMachine.start({ live: { share: ["~/shop", "~/not-there"] } });
   Deno.mkdirSync(machine.path("shop"));

@@ -35,6 +35,8 @@ function foundSession(registration: unknown): FoundSession {
     id,
     instance,
     isNew: valueAt(registration, "isNew") === true,
+    follows: stringAt(registration, "follows"),
+    beside: listAt(registration, "beside").filter((other) => typeof other === "string"),
     program: "opencode",
     dir,
     pid: countAt(registration, "pid") || undefined,
@@ -105,7 +107,10 @@ export class OpenCodeSession implements SessionDriver {
       this.connection.send({ chosen: choice });
     }
     if (where) this.context.warn(`${this.#reports.name} reports a fault in ${excerpt(where, 80)}`);
-    if (exit) this.#reports.leave("ended");
+    if (exit) {
+      this.#reports.leave("ended");
+      this.close();
+    }
   }
 
   #takeSaid(frame: JsonObject): void {

@@ -1,0 +1,45 @@
+import type { Session } from "./session.ts";
+import { type Terminal, Uplink } from "./uplink.ts";
+
+/** The sessions that hail lists: the one on the screen, and those that the person has left at work. */
+export class Uplinks {
+  shown?: Uplink;
+  /** By the session's id. */
+  readonly #open = new Map<string, Uplink>();
+  readonly #terminal: Terminal;
+
+  constructor(terminal: Omit<Terminal, "openIds">) {
+    this.#terminal = { ...terminal, openIds: () => [...this.#open.keys()] };
+  }
+
+  /** `atWork` are the sessions at work that have been on the screen. */
+  follow(session: Session, atWork: readonly Session[]): void {
+    const before = this.shown;
+    this.shown = this.#open.get(session.id) ?? this.#start(session, before);
+    this.shown.session = session;
+    // A background subagent's result can begin a turn after its session has ended.
+    for (const other of atWork) if (!this.#open.has(other.id)) this.#start(other);
+    for (const [id, uplink] of this.#open) {
+      if (uplink === this.shown || atWork.includes(uplink.session)) continue;
+      // What has finished off the screen while the daemon was away is still to be told.
+      if (uplink !== before && uplink.awaitsDaemon) continue;
+      this.#open.delete(id);
+      uplink.end();
+    }
+  }
+
+  refresh(withDraft = false): void {
+    for (const uplink of this.#open.values()) uplink.refresh(withDraft);
+  }
+
+  close(reason: string): void {
+    for (const uplink of this.#open.values()) uplink.close(reason);
+  }
+
+  #start(session: Session, before?: Uplink): Uplink {
+    const uplink = new Uplink(session, this.#terminal, before);
+    this.#open.set(session.id, uplink);
+    uplink.link.run();
+    return uplink;
+  }
+}
