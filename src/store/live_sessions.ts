@@ -41,12 +41,17 @@ const SESSIONS = `SELECT id, name, program, dir, thread, state, is_shared AS isS
   coalesce(started, seen) AS started, seen, instance, pid, choice, choice_inside AS choiceInside, cursor,
   questions AS questionsJson, is_between_turns AS isBetweenTurns FROM live_sessions`;
 const CONNECTED = "state NOT IN ('offline', 'ended')";
+const NEVER_USED = `state = 'ended' AND is_shared
+  AND NOT EXISTS (SELECT 1 FROM events WHERE session = live_sessions.id AND kind IN ('prompt', 'text', 'ending'))`;
 
-/** Those that are connected by name, and then the others that were seen after `since`, the last seen first. */
+/**
+ * Those that are connected by name, and then the others that were seen after `since`, the last seen first. One that has
+ * ended unused, as after a last /new, comes at the end, so that its name still means the one with the result.
+ */
 export function allSessions(journal: Journal, since = 0): LiveSession[] {
   const sql = `${SESSIONS}
     WHERE state IN ('idle', 'busy', 'waiting', 'failed', 'held') OR state IN ('offline', 'ended') AND seen >= ?
-    ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen), rowid DESC`;
+    ORDER BY ${CONNECTED} DESC, ${NEVER_USED}, iif(${CONNECTED}, name, -seen), rowid DESC`;
   return journal.all(sql, since);
 }
 

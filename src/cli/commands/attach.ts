@@ -6,10 +6,11 @@ import { decisionsOf, heldWords, whereToAnswer } from "../../live/needs.ts";
 import { pickSession } from "../../live/pick_session.ts";
 import { findSession, isConnected, listSessions } from "../../live/sessions.ts";
 import { LiveDraft } from "../../live/transcript.ts";
-import { cursorBefore, EventFollower, type StoredEvent } from "../../store/events.ts";
+import { cursorBefore, EventFollower, lastTurnEvent, type StoredEvent } from "../../store/events.ts";
 import type { Journal } from "../../store/journal.ts";
 import { type LiveSession, readSession } from "../../store/live_sessions.ts";
 import type { Question } from "../../store/questions.ts";
+import { shortSessionId } from "../../store/session_list.ts";
 import { defineCommand, flag, JSON_FLAG } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import type { SessionView } from "../watching/session_views.ts";
@@ -65,6 +66,14 @@ function successorOf(journal: Journal, { id, name }: LiveSession): LiveSession |
   return listSessions(journal).find((other) => other.name === name && other.id !== id && isConnected(other));
 }
 
+/** For a conversation that is still empty, the one that its program had open before. */
+function forerunnerOf(journal: Journal, { id, instance }: LiveSession): LiveSession | undefined {
+  if (lastTurnEvent(journal, id)) return undefined;
+  return listSessions(journal).find((at) =>
+    at.instance === instance && at.isShared && lastTurnEvent(journal, at.id)
+  );
+}
+
 /** Shows one session. Resolves to the session that has taken its name, as after /new, or else at the end. */
 async function follow(
   { terminal, environment }: CliContext,
@@ -113,6 +122,13 @@ export const attachCommand = defineCommand({
     const isPast = first.state === "ended" || (!isConnected(first) && successorOf(journal, first));
     await cli.interruptible(async (signal) => {
       if (!isPast) await startDaemon(cli, signal);
+      const before = isPast ? undefined : forerunnerOf(journal, first);
+      if (before) {
+        const id = shortSessionId(before, listSessions(journal));
+        cli.terminal.remark(
+          `nothing has been said here yet. For the conversation before it: hail attach ${id}`,
+        );
+      }
       let cursor = cursorBefore(journal, { session: first.id }, limit);
       for (
         let session: LiveSession | undefined = isPast ? { ...first, state: "ended" } : first;

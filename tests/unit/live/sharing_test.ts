@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
+import { until } from "../../support/waiting.ts";
 import { filesHolding } from "../../support/questions.ts";
 
 /** Above the largest process id of Linux and macOS. */
@@ -97,6 +98,19 @@ Deno.test("two sessions of one program keep their names and their sharing, in wh
   assert.equal((await open("unheard-of", "unknown", "left", "shown")).row().isShared, false);
   const next = await open("next", "shown");
   assert.deepEqual([shown, next].map(facts), ["shop/claude-2 ended true", "shop/claude idle true"]);
+});
+
+Deno.test("last night's result is found by name after a /new that was never used", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const night = await machine.join({ id: "last-night", instance: "one" });
+  night.begin("Work");
+  night.finish("The result");
+  const empty = await machine.join({ id: "empty", instance: "one", isNew: true });
+  const { soFar, done } = machine.start(["attach", "shop/claude"]);
+  await until("it names the one before", () => soFar.stderr.includes("hail attach last-nig"));
+  empty.reports.leave("ended");
+  await done;
+  assert.match(await machine.ok(["attach", "shop/claude"]), /The result/);
 });
 
 Deno.test("a setting shares all sessions or some folders, unless the person has chosen", async () => {
