@@ -22,6 +22,7 @@ const REGISTER = exactly({
     cursor,
     since: cursor,
     busy: literal(true).optional(),
+    isNew: literal(true).optional(),
     share: z.boolean().optional(),
     tmux: literal(true).optional(),
     tmuxSocket: string().optional(),
