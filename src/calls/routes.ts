@@ -95,6 +95,8 @@ export async function planRoutes(
       settings: frozen.settings,
     }, services);
     checkIsSameAgent(plan.agent, commandShown(plan), frozen);
+    // The session's own refusal would come only once the yes is used.
+    if (agent.live?.hold) throw new HailError("temporary", `${agent.live.hold} Nothing was sent.`);
     return [plan];
   }
   if (request.agent === undefined && request.skill === undefined) {

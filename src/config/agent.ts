@@ -32,6 +32,8 @@ export interface Agent {
     readonly program: string;
     readonly thread: string;
     readonly pid?: number;
+    /** Why it is likely to refuse any prompt for now. */
+    readonly hold?: string;
   };
   /** Of a `pinned` target: the agent that `hail pin` tied the key to, which hail serves on the far side. */
   readonly pinnedTo?: string;

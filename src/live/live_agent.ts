@@ -4,6 +4,7 @@ import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
 import { TARGETS } from "../config/target.ts";
 import type { Services } from "../core/services.ts";
+import { heldWords } from "./needs.ts";
 import { pickSession } from "./pick_session.ts";
 import { findSession } from "./sessions.ts";
 
@@ -16,6 +17,7 @@ export async function liveAgent(
   if (session.state === "ended") {
     throw new HailError("not_found", `${session.name} has ended. See: hail sessions`);
   }
+  const hold = session.state === "held" ? heldWords(session.name) : undefined;
   const defaults = { presets, sshReuse: false, warn() {} };
   const plain = await readAgent("live", { command: name, parser: "text" }, defaults);
   return {
@@ -23,6 +25,6 @@ export async function liveAgent(
     name: LIVE_PREFIX + session.name,
     cwd: session.dir,
     target: TARGETS.live,
-    live: { id: session.id, program: session.program, thread: session.thread, pid: session.pid },
+    live: { id: session.id, program: session.program, thread: session.thread, pid: session.pid, hold },
   };
 }

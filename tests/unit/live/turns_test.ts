@@ -143,6 +143,19 @@ Deno.test("an approved request waits for a busy session, and shows when that nee
   assert.deepEqual([await first, await second], ["One", "Two"]);
 });
 
+Deno.test("a yes stands while its session is held", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  const id = await approved(machine, "Go on");
+  session.reports.status("held");
+  await machine.fails(75, ["approve", id], /was stopped in its terminal/);
+  session.reports.status("idle");
+  const running = machine.ok(["approve", id]);
+  await session.takePrompt();
+  session.finish("Done");
+  assert.equal(await running, "Done");
+});
+
 Deno.test("an approval ends if its session has given its name to a new conversation", async () => {
   await using machine = await HubMachine.start(SHARED);
   const old = await machine.join();
