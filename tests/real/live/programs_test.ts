@@ -314,10 +314,17 @@ step("moves on to a new conversation, and the old one stays readable", async (st
 });
 
 step("does not share a resumed conversation that it has never seen", async (stage) => {
-  const { machine, program, model, terminal, name, listed, converse, hides, hasStored } = stage;
+  const { machine, program, model, terminal, name, listed, converse, hasStored } = stage;
   const begin = async (words: string) => {
-    await terminal.enter(program.newConversation);
-    await hides(/Reply \d/);
+    // With no daemon, nothing says when the turn is over, and until then Codex refuses a new conversation.
+    const refusals = async () => (await terminal.text()).split("disabled while a task").length;
+    await until("the conversation is new", async () => {
+      const before = await refusals();
+      await terminal.enter(program.newConversation);
+      const isNew = async () => !/Reply \d/.test(await terminal.text());
+      await until("it is begun or refused", async () => await isNew() || await refusals() > before);
+      return await isNew();
+    });
     return await converse(model.cue(words));
   };
   await machine.ok(["daemon", "stop"]);
