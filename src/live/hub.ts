@@ -85,6 +85,7 @@ export class LiveHub implements SessionHost, SessionControls {
       services,
       isMirrored: settings.isMirrored,
       tell: (session, kind) => this.#listeners.forEach((listener) => listener({ session, kind })),
+      questionsOf: (link) => this.#questionsOf(link),
       onLeft: ({ session }, withdrawn) => {
         this.#links.delete(session.id);
         this.#withdrawals.add(withdrawn);
@@ -247,11 +248,15 @@ export class LiveHub implements SessionHost, SessionControls {
     return link;
   }
 
+  #questionsOf(link: Link, waits = this.#waits.find()): string[] {
+    return waits.get(link)?.flatMap((wait) => this.#waits.toAnswer(wait) ?? []) ?? [];
+  }
+
   /** Takes in what no driver reports: the settings, questions through hail's tools, and programs that have gone. */
   tick(): void {
     const waits = this.#waits.find();
     for (const link of [...this.#links.values()]) {
-      link.setQuestions(waits.get(link)?.flatMap((wait) => this.#waits.toAnswer(wait) ?? []) ?? []);
+      link.setQuestions(this.#questionsOf(link, waits));
       const { choice, dir, isShared } = link.session;
       if (choice || this.#named.has(link) || !this.#links.has(link.session.id)) continue;
       if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);

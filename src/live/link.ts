@@ -24,6 +24,8 @@ export interface LinkHost {
   readonly services: Omit<Services, "config">;
   readonly isMirrored: () => boolean;
   readonly tell: (session: string, kind: NewsKind) => void;
+  /** As `setQuestions` takes them. */
+  readonly questionsOf: (link: Link) => string[];
   /** `withdrawn` resolves once the session's open decisions are recorded as withdrawn. */
   readonly onLeft: (link: Link, withdrawn: Promise<void>) => void;
 }
@@ -203,7 +205,9 @@ export class Link implements SessionReports {
       this.#quietAt = wasActive ? this.journal.clock.now() : Math.max(this.#quietAt, this.#restedAt);
       this.#questions = undefined;
     }
-    this.#showState();
+    if (status !== "waiting" || this.session.state === "waiting") return this.#showState();
+    // The dialog may be the form of one of hail's approvals, which must be named from the start.
+    this.#guarded(() => this.setQuestions(this.host.questionsOf(this)));
   }
 
   title(given: string): void {

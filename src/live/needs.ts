@@ -28,12 +28,16 @@ export function decisionsOf(journal: Journal, session: LiveSession): Question[] 
   return session.state === "waiting" ? openQuestions(journal).filter((at) => waitsOn(session, at)) : [];
 }
 
-/** Where to answer a session that waits, but has no decision of its own. */
-export function whereToAnswer(journal: Journal, { name, isShared, questions }: LiveSession): string {
+/** Where to answer a session that waits. */
+export function whereToAnswer(journal: Journal, session: LiveSession): string {
+  const { name, isShared, questions } = session;
+  const inTerminal = `${name} needs you. Answer in its terminal`;
   const approval = questions?.find((id) => readDecision(journal, id)?.kind === "approval");
-  if (approval) return `${name} needs you. Answer in its terminal, or run: hail approve ${approval}`;
-  return `${name} needs you. Answer in its terminal, or ` +
-    (isShared ? "see: hail human pending" : `share it to answer here: hail sessions share ${name}`);
+  if (approval) return `${inTerminal}, or run: hail approve ${approval}`;
+  if (decisionsOf(journal, session).length > 0) return `${inTerminal}, or see: hail human pending`;
+  return isShared
+    ? `${inTerminal}.`
+    : `${inTerminal}, or share it to answer here: hail sessions share ${name}`;
 }
 
 /** The answer to a stop that has found no turn. */

@@ -19,6 +19,8 @@ const BEGIN_LIMIT_MS = 10_000;
 const SETTLE_LIMIT_MS = 1000;
 /** The asker's clock stands still for a few seconds after each word that the session needs the person. */
 const NEED_REPEAT_MS = 1000;
+/** A session waits a moment before its dialog is a decision, and the first word should say where that is. */
+const NEED_DELAY_MS = 300;
 
 export interface TurnEnd {
   readonly reply: string;
@@ -127,7 +129,7 @@ export class LiveTurn {
     if (session?.state !== "waiting") {
       if (this.#toldNeedAt !== undefined) this.tell({ need: "" });
       this.#toldNeedAt = undefined;
-    } else if (now - (this.#toldNeedAt ?? -Infinity) >= NEED_REPEAT_MS) {
+    } else if (now - (this.#toldNeedAt ??= now + NEED_DELAY_MS - NEED_REPEAT_MS) >= NEED_REPEAT_MS) {
       // An asker that is suspended is not sent more than it takes.
       this.#toldNeedAt = Infinity;
       this.tell({ need: whereToAnswer(this.hub.journal, session) }).then(() => this.#toldNeedAt &&= now);

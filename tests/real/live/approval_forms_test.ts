@@ -10,7 +10,7 @@ import { Machine } from "../../support/machine.ts";
 import type { Script } from "../../support/model_server.ts";
 import { needs } from "../../support/programs.ts";
 import { REAL_AGENTS } from "../../support/real_agents.ts";
-import { until } from "../../support/waiting.ts";
+import { until, untilGone } from "../../support/waiting.ts";
 
 const FORM = /Run exactly this/;
 const tool = (name: string, input: object) => REAL_AGENTS.claude.mcp("hail", name, input);
@@ -94,6 +94,9 @@ for (const [name, { program, open, answer }] of Object.entries(CLIENTS)) {
     configure();
     const { model, terminal } = await open(machine);
 
+    // A server that does not run under the session cannot tell whose approval it is.
+    const isOverHttp = name.endsWith("HTTP");
+
     const step = async (title: string, run: () => Promise<void>) => assert.ok(await test.step(title, run));
     async function openForm(number: number) {
       await terminal.enter(`Please do case ${number}`);
@@ -119,8 +122,14 @@ for (const [name, { program, open, answer }] of Object.entries(CLIENTS)) {
       configure({}, { wait_seconds: 1 });
       const { name } = await until("it is listed", async () => (await machine.json(["sessions"]))[0]);
       await machine.ok(["sessions", "share", name]);
-      await openForm(2);
-      await until("it needs you", async () => (await machine.json(["sessions"]))[0].state === "waiting");
+      const [needy] = await Promise.all([
+        until("it needs you", () => machine.query("SELECT * FROM live_sessions WHERE state = 'waiting'")[0]),
+        openForm(2),
+      ]);
+      const [{ id }] = await machine.json(["approvals"]);
+      assert.deepEqual(JSON.parse(needy.questions), isOverHttp ? null : [id]);
+      const advice = `Answer in its terminal${isOverHttp ? "." : `, or run: hail approve ${id}`}`;
+      assert.equal((await machine.hail(["sessions"])).stderr.trim(), `hail: ${name} needs you. ${advice}`);
       // Codex has no call open while it shows a form.
       const isWaiting = () => model.requests.some(({ body }) => body!.includes("Do not ask again"));
       if (program === "claude") await until("it waits", isWaiting);
@@ -157,5 +166,19 @@ for (const [name, { program, open, answer }] of Object.entries(CLIENTS)) {
       await ends("Ending 6: done");
     });
     assert.equal(machine.lines("runs").length, 4);
+    if (program !== "codex") return;
+    await step("after its terminal has closed, for which the session stays", async () => {
+      configure();
+      await openForm(9);
+      await terminal.close();
+      await untilGone(terminal.pid);
+      await machine.ok(["daemon", "restart"]);
+      const [{ id }] = await machine.json(["approvals"]);
+      await until("it needs you", async () => (await machine.hail(["sessions"])).stderr.includes(id));
+      const [{ name }] = await machine.json(["sessions"]);
+      await approveOnPhone(9);
+      await until("it has ended", async () => (await machine.json(["sessions"])).length === 0);
+      assert.match(await machine.ok(["attach", name]), /Ending 9: done/);
+    });
   });
 }

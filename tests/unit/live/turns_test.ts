@@ -202,7 +202,10 @@ Deno.test("an ask's clock stands still while its session needs the person, and t
   await until("its time is well past", () => performance.now() - began > 3000);
   assert.equal(session.driver.stops, 0);
   const notices = machine.query("SELECT text FROM events WHERE call IS NOT NULL AND kind = 'notice'");
-  assert.match(notices.map(({ text }) => text).join("\n"), /^shop\/claude needs you\.[^\n]*$/);
+  assert.match(
+    notices.map(({ text }) => text).join("\n"),
+    /^shop\/claude needs you\. Answer in its terminal\.$/,
+  );
   session.reports.status("busy");
   await until("it is stopped", () => session.driver.stops);
   session.finish("The turn was stopped.", false);
