@@ -11,6 +11,7 @@ import type { BackgroundStatus, SessionDriver, SessionReports, SessionStatus } f
 import { SessionMirror } from "./mirror.ts";
 import { Prompts } from "./prompts.ts";
 import { firstTitle, sessionTitle, titleAmong, transcribed } from "./transcript.ts";
+import { WorkPeriods } from "./work_periods.ts";
 
 /** After this, a driver that has not caught up no longer holds up an ask. */
 const CATCH_UP_LIMIT_MS = 12_000;
@@ -34,16 +35,11 @@ export interface LinkHost {
 export class Link implements SessionReports {
   readonly journal: Journal;
   readonly prompts: Prompts = new Prompts(this);
+  readonly work: WorkPeriods;
   /** The last messages as they were said, by `seq`, for an asker. The journal's are masked. */
   readonly exactWords = new Map<number, string>();
   readonly #dialogs: Dialogs;
   readonly #mirror: SessionMirror;
-  #status: SessionStatus;
-  /** The last time at which its program is known to have been between turns, in Unix seconds. */
-  #restedAt: number;
-  #background?: BackgroundStatus;
-  /** The last time at which it is known to have had no background work either. */
-  #quietAt: number;
   #openDialogs = 0;
   #questions?: readonly string[];
   #hasBegun = false;
@@ -63,9 +59,7 @@ export class Link implements SessionReports {
     readonly host: LinkHost,
   ) {
     this.journal = host.journal;
-    this.#status = status;
-    this.#restedAt = this.isWorking ? restedAt : session.seen;
-    this.#quietAt = restedAt;
+    this.work = new WorkPeriods(status, restedAt, session.seen);
     this.#dialogs = new Dialogs(session, host.services);
     this.#mirror = new SessionMirror(host.journal, session);
   }
@@ -83,12 +77,7 @@ export class Link implements SessionReports {
   }
 
   get isWorking(): boolean {
-    return this.#status === "busy" || this.#status === "waiting";
-  }
-
-  /** Whether a turn runs, or work that has outlasted one. */
-  get isActive(): boolean {
-    return this.isWorking || this.#background !== undefined;
+    return this.work.isWorking;
   }
 
   get isCatchingUp(): boolean {
@@ -98,16 +87,6 @@ export class Link implements SessionReports {
   /** Whether it waits on a question that it has asked through hail. */
   get asksPerson(): boolean {
     return this.#questions !== undefined;
-  }
-
-  /** Whether a wait that began at `time` can be the running turn's. */
-  isOfThisTurn(time: number): boolean {
-    return this.isWorking && time >= this.#restedAt;
-  }
-
-  /** Whether a wait that began at `time` is not the running turn's, and can be that of work in the background. */
-  isOfBackground(time: number): boolean {
-    return this.#background !== undefined && time >= this.#quietAt && !this.isOfThisTurn(time);
   }
 
   get exactDraft(): string {
@@ -139,8 +118,9 @@ export class Link implements SessionReports {
   #showState(): void {
     this.#guarded(() => {
       const questions = this.#questions;
-      const needsPerson = this.#openDialogs > 0 || questions !== undefined || this.#background === "waiting";
-      const state = needsPerson ? "waiting" : this.#status;
+      const needsPerson = this.#openDialogs > 0 || questions !== undefined ||
+        this.work.background === "waiting";
+      const state = needsPerson ? "waiting" : this.work.status;
       const isBetweenTurns = needsPerson && !this.isWorking;
       const isSame = state === this.session.state && isBetweenTurns === !!this.session.isBetweenTurns &&
         questions?.join() === this.session.questions?.join();
@@ -194,17 +174,9 @@ export class Link implements SessionReports {
   }
 
   status(status: SessionStatus, background?: BackgroundStatus): void {
-    const { isWorking: wasWorking, isActive: wasActive } = this;
-    this.#status = status;
-    this.#background = background;
-    if (!this.isWorking) {
-      if (wasWorking) this.#restedAt = this.journal.clock.now();
-      this.#setDraft("");
-    }
-    if (!this.isActive) {
-      this.#quietAt = wasActive ? this.journal.clock.now() : Math.max(this.#quietAt, this.#restedAt);
-      this.#questions = undefined;
-    }
+    this.work.update(status, background, this.journal.clock.now());
+    if (!this.work.isWorking) this.#setDraft("");
+    if (!this.work.isActive) this.#questions = undefined;
     if (status !== "waiting" || this.session.state === "waiting") return this.#showState();
     // The dialog may be the form of one of hail's approvals, which must be named from the start.
     this.#guarded(() => this.setQuestions(this.host.questionsOf(this)));

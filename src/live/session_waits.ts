@@ -31,7 +31,7 @@ export class SessionWaits {
 
   /** `child` is the process that the session's own has started, on the way to the waiter. */
   #isOfTurn(link: Link, waiter: Waiter, child: number): boolean {
-    if (!link.isWorking || !link.driver.hasCaller) return link.isOfThisTurn(waiter.since);
+    if (!link.isWorking || !link.driver.hasCaller) return link.work.isOfThisTurn(waiter.since);
     const { starts } = this.#lineageOf(waiter.holder);
     if (!starts.has(child)) starts.set(child, processStart(child, this.journal.clock));
     return link.driver.hasCaller({ ...waiter, started: starts.get(child) });
@@ -46,17 +46,19 @@ export class SessionWaits {
     for (const [i, child] of pids.slice(0, -1).entries()) {
       const inProcess = parents.filter(({ session }) => session.pid === pids[i + 1]);
       if (inProcess.length === 0) continue;
-      return inProcess.filter((link) => link.isOfBackground(since) || this.#isOfTurn(link, waiter, child));
+      return inProcess.filter((link) =>
+        link.work.isOfBackground(since) || this.#isOfTurn(link, waiter, child)
+      );
     }
     const link = links.find(({ driver }) =>
       conversation !== undefined && driver.hasConversation?.(conversation)
     );
-    return link?.isOfThisTurn(since) ? [link] : [];
+    return link?.work.isOfThisTurn(since) ? [link] : [];
   }
 
   /** The waits of each session's running turn and of its background work, oldest first. */
   find(): Map<Link, DecisionWait[]> {
-    const isAnyActive = this.links.values().some(({ isActive }) => isActive);
+    const isAnyActive = this.links.values().some(({ work }) => work.isActive);
     const waits = (isAnyActive ? decisionWaits(this.journal) : [])
       .filter(({ waiter }) => this.journal.locks.isAlive(waiter.holder));
     const holders = new Set(waits.map(({ waiter }) => waiter.holder));
@@ -79,7 +81,7 @@ export class SessionWaits {
    */
   rejectApprovals(link: Link): void {
     for (const { decision: id, waiter, isInTask } of this.find().get(link) ?? []) {
-      if (link.isOfBackground(waiter.since)) continue;
+      if (link.work.isOfBackground(waiter.since)) continue;
       const decision = readDecision(this.journal, id);
       if (decision?.kind !== "approval" || isInTask || !hasHolder(this.journal, decision)) continue;
       rejectApproval(this.journal, id, HAIL_ITSELF);
