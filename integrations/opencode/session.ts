@@ -70,7 +70,7 @@ export class Session {
   }
 
   get describedDialogs(): Fields[] {
-    return this.dialogs.flatMap((dialog) => this.#dialogs.described(dialog) ?? []);
+    return this.dialogs.map((dialog) => this.#dialogs.described(dialog)).filter((at) => at !== undefined);
   }
 
   /** Whether the conversation is this one, or a subagent's of it. */
@@ -120,7 +120,8 @@ export class Session {
     // A turn that is only about to begin would miss the abort.
     while (this.prompts.isHandingOver) await delay(20, undefined, { ref: false });
     if (this.conversationId === undefined) return;
-    const stop = this.#stop = { run: this.conversation.runs, isDone: false };
+    const stop = { run: this.conversation.runs, isDone: false };
+    this.#stop = stop;
     try {
       await dataOf(this.#api.client.session.abort({ sessionID: this.conversationId, directory: this.dir }));
     } catch (error) {

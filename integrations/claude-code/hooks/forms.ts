@@ -37,9 +37,9 @@ export class FormQueue {
         await session.calls.sleep(GAP_MS);
       }
     }).catch(ignore);
-    this.#last = turn.then(() =>
-      signal.aborted || session.until(() => session.showsDialog, session.calls.sleep(SHOW_LIMIT_MS))
-    ).catch(ignore);
+    this.#last = turn.then(async () => {
+      if (!signal.aborted) await session.until(() => session.showsDialog, session.calls.sleep(SHOW_LIMIT_MS));
+    }).catch(ignore);
     const over = Promise.race([turn, aborted]);
     await holdOpen(session.calls, read, over).catch(ignore);
     await over;
