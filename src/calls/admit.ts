@@ -4,7 +4,6 @@ import { countBytes, excerpt } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { canBeSteered } from "../config/agent.ts";
 import { isRequestMode } from "../config/modes.ts";
-import { PERSON } from "../config/names.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { waiterOf } from "../core/waiter.ts";
@@ -102,11 +101,11 @@ function keepContext(journal: Journal, thread: string, texts: Entry["kept"]): vo
 }
 
 /**
- * Whether the mirror of a live session's transcript shows this ask and its reply already. An agent's ask also belongs
- * in its own thread's topic, and what was asked on Telegram must be answered where it was asked.
+ * Whether the mirror of a live session's transcript shows this ask and its reply already. One from inside a call also
+ * belongs in that call's topic, and what was asked on Telegram must be answered where it was asked.
  */
 function isInSessionsMirror({ agent, origin }: Plan, { face }: Services): boolean {
-  return agent.target.kind === "live" && origin.sender === PERSON && face !== "telegram";
+  return agent.target.kind === "live" && origin.parent === undefined && face !== "telegram";
 }
 
 function record(

@@ -284,6 +284,7 @@ Deno.test("with the mirror on, a shared session has a topic, and text there is a
   const { telegram, tables } = await startPhone(machine);
   machine.configure({
     telegram: { ...tables.telegram, chat_id: GROUP, mirror: true, allowed_users: [OWNER] },
+    policy: { act: { codex: ["live:shop/fix"] } },
   });
   const session = await startSession(machine);
   session.begin("Fix it");
@@ -297,13 +298,15 @@ Deno.test("with the mirror on, a shared session has a topic, and text there is a
     "💬 shop/fix → user\nFixed, token=[redacted]",
   ]);
 
-  const asker = machine.start(["live:shop/fix", "Which port?"]);
-  await session.takePrompt();
-  session.finish("8731");
-  assert.equal((await asker.done).stdout, "8731\n");
-  await telegram.post(/8731/);
+  for (const [env, port] of [[{}, "8731"], [{ HAIL_SELF: "codex" }, "8732"]] as const) {
+    const asker = machine.start(["live:shop/fix", "--mode=action", "Which port?"], { env });
+    await session.takePrompt();
+    session.finish(port);
+    assert.equal((await asker.done).stdout, `${port}\n`);
+    await telegram.post(new RegExp(port));
+  }
   await until("all is posted", () => machine.query("SELECT 1 FROM outbox").length === 0);
-  assert.equal(telegram.posts.length, 4, "the person's own ask and its reply are posted once");
+  assert.equal(telegram.posts.length, 6, "each ask and its reply are posted once");
 
   const type = (text: string, more = {}) => telegram.type(text, { chat: GROUP, topic, ...more });
   type("From a stranger", { from: STRANGER });
