@@ -50,7 +50,7 @@ export function nothingToStop(journal: Journal, session: LiveSession): string {
 /** Why a session is `held`, and what ends that. */
 export function heldWords(name: string): string {
   return `${name} was stopped in its terminal, and takes no prompt from outside until the person sends ` +
-    "something there, such as /hail status.";
+    "something there, such as /hail status on an empty line.";
 }
 
 /** What became of a prompt that the session has taken, by its state before that. */

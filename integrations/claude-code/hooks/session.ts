@@ -4,7 +4,7 @@ import { Dialogs } from "./dialogs.ts";
 import { Connection } from "./link.ts";
 import { Turns, type Verdict } from "./turns.ts";
 
-const HELD_LINE = "No prompt from outside is taken until you send something here. /hail status will do.";
+const HELD_LINE = "No prompt from outside is taken until you send something. /hail status alone will do.";
 const PLACE_LIMIT_MS = 5000;
 /** Prints the program's process id and start, and its tmux session and window. A mod has no call for its process. */
 const PLACE_SCRIPT = `echo $PPID
