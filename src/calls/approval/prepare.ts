@@ -6,9 +6,10 @@ import type { Services } from "../../core/services.ts";
 import { type Approval, lookAtApproval, openApprovals, whyEnded } from "../../store/approvals.ts";
 import { audit } from "../../store/audit.ts";
 import { followClock } from "../../store/clock.ts";
-import { addDecision, isOpen } from "../../store/decisions.ts";
+import { addDecision, hasHolder, isOpen } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import { payloadPath, readPayload, recordPayload, writePayload } from "../../store/payloads.ts";
+import { settle } from "../../store/settle.ts";
 import { entryOf, subjectOf } from "../admit.ts";
 import type { CallSettings } from "../call_settings.ts";
 import { type CallRequest, fingerprintOf, type FrozenCall } from "../frozen_call.ts";
@@ -79,6 +80,19 @@ function earlierTry(journal: Journal, request: CallRequest, sender: string): str
   return earlier.id;
 }
 
+/** A yes whose call could not start stands. Once its caller has asked anew, it would run the request a second time. */
+function endUnusedYeses(journal: Journal, request: CallRequest, sender: string): void {
+  for (const approval of openApprovals(journal)) {
+    if (approval.state !== "approved" || hasHolder(journal, approval)) continue;
+    const stored = readPayload(journal, { kind: "approval", id: approval.id }) ?? "";
+    if (sha256(stored) !== approval.subject.request_sha256) continue;
+    const earlier: StoredRequest = JSON.parse(stored);
+    if (digestOf(earlier.request, approval.sender) === digestOf(request, sender)) {
+      settle(journal, approval.id, "rejected");
+    }
+  }
+}
+
 /** Records a call that has passed the guards, to be run if the person approves it. A retry shares its approval. */
 export async function prepare(plan: Plan, services: Services): Promise<Prepared> {
   const { approvalSeconds } = await loadHumanSettings(services.environment);
@@ -93,6 +107,7 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
     const created = followClock(journal);
     const earlier = earlierTry(journal, request, sender);
     if (earlier) return earlier;
+    endUnusedYeses(journal, request, sender);
     if (openApprovals(journal).length >= MOST_OPEN) {
       throw new HailError(
         "temporary",

@@ -156,6 +156,15 @@ Deno.test("a yes stands while its session is held", async () => {
   assert.equal(await running, "Done");
 });
 
+Deno.test("a yes that was not used ends when the same request is made anew", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  await machine.join();
+  const ids = [];
+  for (const message of ["Deploy", "Test", "Deploy"]) ids.push(await approved(machine, message));
+  assert.deepEqual((await machine.json(["approvals"])).map(({ id }) => id), ids.slice(1));
+  await machine.fails(7, ["approve", ids[0]], /Nothing ran/);
+});
+
 Deno.test("an approval ends if its session has given its name to a new conversation", async () => {
   await using machine = await HubMachine.start(SHARED);
   const old = await machine.join();
