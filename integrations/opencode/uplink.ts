@@ -35,6 +35,8 @@ export class Uplink {
   readonly #terminal: Terminal;
   /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
   #choice?: boolean;
+  /** Whether a conversation before it on the screen has a "disconnect" that no daemon has heard. */
+  #followsUnshare: boolean;
   #hasRegistered = false;
   /** Whether the daemon has said, on this connection, whether the session is shared. */
   #knowsSharing = false;
@@ -51,14 +53,16 @@ export class Uplink {
   constructor(public session: Session, terminal: Terminal, before?: Uplink) {
     this.#terminal = terminal;
     const { id, isUnused: isNew } = session;
-    // The person's "connect" was for another conversation.
-    if (before && (isNew || !before.#choice)) this.#choice = before.#choice;
+    // A choice stays with its conversation, though a "connect" moves on to a new one.
+    if (before && isNew && before.#choice) this.#choice = true;
+    this.#followsUnshare = before !== undefined && (before.#choice === false || before.#followsUnshare);
     const { instance, tmux } = terminal;
     const last = before?.session.id;
     this.link = new Link({
       registerArguments: () => {
         const now = { dir: this.session.dir, status: this.#status(), share: this.#choice };
         const others = {
+          followsUnshare: this.#followsUnshare,
           follows: this.#hasRegistered ? id : last ?? id,
           beside: terminal.openIds().filter((other) => other !== id),
         };
@@ -66,6 +70,7 @@ export class Uplink {
       },
       onRegistered: () => {
         this.#hasRegistered = true;
+        this.#followsUnshare = false;
         this.#sendChoice();
       },
       onFrame: (frame) => this.#onFrame(frame),
@@ -80,6 +85,10 @@ export class Uplink {
 
   get isShared(): boolean {
     return this.#cursor !== undefined;
+  }
+
+  get hasUnheardUnshare(): boolean {
+    return this.#choice === false;
   }
 
   /** Whether a daemon has known the session, and may not have all of it. */

@@ -6,6 +6,8 @@ export class Uplinks {
   shown?: Uplink;
   /** By the session's id. */
   readonly #open = new Map<string, Uplink>();
+  /** The ids of the ended sessions whose "disconnect" no daemon has heard. It holds when they come back. */
+  readonly #unshared = new Set<string>();
   readonly #terminal: Terminal;
 
   constructor(terminal: Omit<Terminal, "openIds">) {
@@ -24,6 +26,7 @@ export class Uplinks {
       // What has finished off the screen while the daemon was away is still to be told.
       if (uplink !== before && uplink.awaitsDaemon) continue;
       this.#open.delete(id);
+      if (uplink.hasUnheardUnshare) this.#unshared.add(id);
       uplink.end();
     }
   }
@@ -39,6 +42,7 @@ export class Uplinks {
   #start(session: Session, before?: Uplink): Uplink {
     const uplink = new Uplink(session, this.#terminal, before);
     this.#open.set(session.id, uplink);
+    if (this.#unshared.delete(session.id)) uplink.choose(false);
     uplink.link.run();
     return uplink;
   }

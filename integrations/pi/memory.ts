@@ -7,6 +7,12 @@ interface Memory {
   share?: boolean;
   /** Until the daemon has agreed with that choice. From then on the daemon's word counts, as after `hail sessions share`. */
   isChoiceUnheard?: boolean;
+  /** The conversation that the choice is for. */
+  conversation?: string;
+  /** The conversations that pi has left with a "disconnect" that no daemon has heard. */
+  unshared?: Set<string>;
+  /** From leaving such a one until a daemon knows of that. */
+  followsUnshare?: true;
   /** Tells this pi from one that had its process id before. */
   processId?: string;
   /** The ids of the prompts that were injected, oldest first. */

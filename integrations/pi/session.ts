@@ -37,7 +37,7 @@ export class Session {
   /** `reason` is that of pi's `session_start`. */
   constructor(pi: Pi, context: Context, piVersion: string, reason: unknown) {
     const isNew = reason === "new" || undefined;
-    if (!isNew && reason !== "reload") this.#sharing.forgetShare();
+    this.#sharing.enter(context.sessionManager.getSessionId(), isNew === true);
     // `since` lets a daemon that comes later catch up on all that was said from here on.
     const since = context.sessionManager.getEntries().length;
     const program = { piVersion, pid: process.pid, process: memory.processId };
@@ -127,10 +127,12 @@ export class Session {
 
   #progress(): Fields {
     this.#wasBusy = this.turns.isRunning;
-    return { cursor: this.#entries().length, busy: this.#wasBusy || undefined, share: memory.share };
+    const { share, followsUnshare } = memory;
+    return { cursor: this.#entries().length, busy: this.#wasBusy || undefined, share, followsUnshare };
   }
 
   #onRegistered(): void {
+    memory.followsUnshare = undefined;
     if (memory.isChoiceUnheard) this.#outbox.send({ connection: memory.share ? "connect" : "disconnect" });
     // The run may have ended while the reply was on its way.
     if (this.#wasBusy && !this.turns.isRunning) this.#outbox.send({ turn: "end" });

@@ -42,9 +42,17 @@ export class Sharing {
     if (!share && this.#state === "connected") this.#state = "disconnected";
   }
 
-  /** The person's "connect" was for another conversation. */
-  forgetShare(): void {
-    if (memory.share) memory.share = memory.isChoiceUnheard = undefined;
+  /** A choice stays with its conversation, though a "connect" moves on to a new one. */
+  enter(conversation: string, isNew: boolean): void {
+    const left = memory.conversation ?? conversation;
+    memory.conversation = conversation;
+    if (left === conversation) return;
+    if (memory.share === false && memory.isChoiceUnheard) {
+      (memory.unshared ??= new Set()).add(left);
+      memory.followsUnshare = true;
+    }
+    if (!isNew || !memory.share) memory.share = memory.isChoiceUnheard = undefined;
+    if (memory.unshared?.delete(conversation)) this.choose(false);
   }
 
   onLost(): void {

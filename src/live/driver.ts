@@ -39,9 +39,14 @@ export interface FoundSession {
   /**
    * What the person has last chosen inside the program, if they have. One that hail has heard before does not undo a
    * later `hail sessions share` or `unshare`. So give a choice that hail has missed to `choose` too, just after joining.
-   * A choice to share must be forgotten once the program moves to a conversation that is not new.
+   * It is this conversation's own. Only a choice to share may move on with the program, and only to a new conversation.
    */
   readonly share?: boolean;
+  /**
+   * Whether the person has unshared a conversation that the program was in before, and hail has not heard of it. The
+   * program must keep that choice, and give it as `share` when it returns there.
+   */
+  readonly followsUnshare?: boolean;
   /** Where a transcript that is new to hail begins. A cursor is the driver's own count within the conversation. */
   readonly since: number;
 }

@@ -55,11 +55,13 @@ export interface SessionControls {
 
 /** `last` is the conversation that the program was in, and `earlier` what hail knows of the one that it is in now. */
 function keptChoice(
-  { isNew }: FoundSession,
+  { isNew, followsUnshare }: FoundSession,
   last?: LiveSession,
   earlier?: LiveSession,
 ): LiveSession["choice"] {
-  return last?.choice === "unshare" || (isNew && !earlier) ? last?.choice : earlier?.choice;
+  if (earlier?.choice) return earlier.choice;
+  if (followsUnshare || last?.choice === "unshare") return "unshare";
+  return isNew && !earlier ? last?.choice : undefined;
 }
 
 /** The sessions that are connected to this daemon. */

@@ -1,6 +1,6 @@
 import type { Services } from "../core/services.ts";
 import { processExists } from "../runner/processes.ts";
-import { type LiveSession, saveSession } from "../store/live_sessions.ts";
+import { type LiveSession, saveSession, sessionsOfInstance } from "../store/live_sessions.ts";
 import { isDaemonRunning } from "../store/process_locks.ts";
 import { isConnected, listSessions } from "../store/session_list.ts";
 import { RemoteHub } from "./remote_hub.ts";
@@ -22,6 +22,12 @@ export async function unsharePrograms(
   );
   // Also those that are not shared now, which a setting could share later.
   for (const session of open) {
+    // A conversation that the program has left stays readable, but is not shared again when it is resumed there.
+    for (const left of sessionsOfInstance(journal, session.program, session.instance)) {
+      if (left.state === "ended" && left.choice === "share") {
+        saveSession(journal, { ...left, choice: undefined });
+      }
+    }
     if (isDaemonRunning(journal.home)) await new RemoteHub(services.runner, signal).share(session.id, false);
     else saveSession(journal, { ...session, choice: "unshare", isShared: false, title: "" });
   }

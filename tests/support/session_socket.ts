@@ -23,6 +23,7 @@ const REGISTER = exactly({
     since: cursor,
     busy: literal(true).optional(),
     isNew: literal(true).optional(),
+    followsUnshare: literal(true).optional(),
     share: z.boolean().optional(),
     tmux: literal(true).optional(),
     tmuxSocket: string().optional(),

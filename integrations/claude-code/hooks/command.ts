@@ -28,7 +28,7 @@ function describe({ connection: { sharing }, choice }: Session): string {
 export async function runVerb(verb: string, session: Session): Promise<string> {
   const { calls, connection } = session;
   if (verb === "status") return describe(session);
-  session.choice = { isShared: verb === "connect" };
+  session.choices.set(session.conversation.id, { isShared: verb === "connect" });
   session.changed();
   if (verb === "disconnect") return describe(session);
   let problem = "";

@@ -74,11 +74,13 @@ class Link {
   async run(): Promise<void> {
     const { session, conversation } = this;
     try {
-      const { choice, status } = session;
+      const { status, followsUnshare } = session;
+      const choice = session.choices.get(conversation.id);
       const joining = { ...await session.place(), conversation: conversation.id, status };
-      this.#id =
-        (await this.#post("join", { ...joining, isNew: conversation.isNew, share: choice?.isShared })).link;
-      session.confirm(choice, []);
+      const sharing = { isNew: conversation.isNew, share: choice?.isShared, followsUnshare };
+      this.#id = (await this.#post("join", { ...joining, ...sharing })).link;
+      if (!conversation.hasEnded) session.followsUnshare = false;
+      session.confirm(conversation, choice, []);
       const reporting = this.#keepReporting();
       await Promise.race([reporting, this.#takeOrders().then(() => reporting)]);
     } finally {
@@ -124,13 +126,14 @@ class Link {
         continue;
       }
       this.#isDirty = false;
-      const { choice, status, background } = session;
+      const { status, background } = session;
+      const choice = session.choices.get(conversation.id);
       const verdicts = [...session.verdicts];
       const said = this.sharing?.isShared && choice?.isShared !== false ? this.#takeSaid() : undefined;
       const isLast = conversation.hasEnded && said?.isAll !== false;
       const hasExited = isLast && session.hasExited;
       await this.#post("report", { status, background, share: choice?.isShared, verdicts, said, hasExited });
-      session.confirm(choice, verdicts);
+      session.confirm(conversation, choice, verdicts);
       if (isLast) return;
       await new Promise((resolve) => setTimeout(resolve, REPORT_GAP_MS));
     }

@@ -24,8 +24,9 @@ export class Session {
   hasExited = false;
   /** Whether /clear has ended the conversation, so that the next one is empty. */
   isCleared = false;
-  /** These two are kept until a daemon has them. */
-  choice?: Choice;
+  /** These three are kept until a daemon has them. The choices are by conversation. */
+  readonly choices = new Map<string, Choice>();
+  followsUnshare = false;
   verdicts: Verdict[] = [];
   readonly connection: Connection = new Connection(this);
   readonly dialogs: Dialogs = new Dialogs(() => this.changed());
@@ -62,6 +63,10 @@ export class Session {
     if (this.turns.isRunning) return this.showsDialog ? "waiting" : "busy";
     if (this.turns.isHeld) return "held";
     return this.turns.hasFailed ? "failed" : "idle";
+  }
+
+  get choice(): Choice | undefined {
+    return this.choices.get(this.conversation.id);
   }
 
   get isShared(): boolean {
@@ -111,10 +116,13 @@ export class Session {
   /** Moves on after /clear, /resume or /branch. */
   enter(conversation: string): void {
     if (conversation === this.conversation.id) return;
+    const { choice } = this;
+    if (choice?.isShared) {
+      this.choices.delete(this.conversation.id);
+      if (this.isCleared) this.choices.set(conversation, choice);
+    } else if (choice) this.followsUnshare = true;
     this.conversation.hasEnded = true;
     this.conversation = new Conversation(conversation, this.isCleared);
-    // The person's "connect" was for another conversation.
-    if (!this.isCleared && this.choice?.isShared) this.choice = undefined;
     this.isCleared = false;
     this.turns.hasFailed = false;
     this.changed();
@@ -128,10 +136,10 @@ export class Session {
   }
 
   /** The daemon has received these. */
-  confirm(choice: Choice | undefined, verdicts: readonly Verdict[]): void {
+  confirm({ id }: Conversation, choice: Choice | undefined, verdicts: readonly Verdict[]): void {
     this.verdicts = this.verdicts.filter((verdict) => !verdicts.includes(verdict));
-    if (!choice || choice !== this.choice) return;
-    this.choice = undefined;
+    if (!choice || choice !== this.choices.get(id)) return;
+    this.choices.delete(id);
     this.changed();
   }
 

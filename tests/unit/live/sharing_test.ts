@@ -1,4 +1,10 @@
 import assert from "node:assert/strict";
+import { runVerb } from "../../../integrations/claude-code/hooks/command.ts";
+import { Session as ClaudeSession } from "../../../integrations/claude-code/hooks/session.ts";
+import { Link } from "../../../integrations/common/link.ts";
+import { Uplinks } from "../../../integrations/opencode/uplinks.ts";
+import { memory } from "../../../integrations/pi/memory.ts";
+import { Sharing } from "../../../integrations/pi/sharing.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { until } from "../../support/waiting.ts";
 import { filesHolding } from "../../support/questions.ts";
@@ -81,8 +87,65 @@ Deno.test("a share carries over to a new conversation, and never to one that has
   assert.equal(await isShared("seen", true), false, "it is not new to hail");
   assert.equal(await isShared("after-a-private-one", true), false);
   assert.deepEqual([await isShared("work"), await isShared("more-work", true)], [true, true]);
-  (await open("more-work")).reports.choose(false);
-  assert.equal(await isShared("work"), false);
+});
+
+Deno.test("an unshare carries over only to a conversation with no choice of its own", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const open = (id: string, more = {}) => machine.join({ id, instance: "one", ...more });
+  const isShared = async (id: string, more = {}) => (await open(id, more)).driver.isShared;
+  await open("seen");
+  const alpha = await open("alpha");
+  alpha.reports.choose(true);
+  alpha.begin("Work");
+  alpha.finish("Alpha result");
+  (await open("beta", { isNew: true })).reports.choose(false);
+  for (const id of ["seen", "never-seen", "beta"]) {
+    assert.deepEqual([await isShared(id), await isShared("alpha")], [false, true], id);
+    await open("beta");
+  }
+  assert.match(await machine.ok(["search", "Alpha"]), /Alpha result/);
+  // The person has typed /hail disconnect in another conversation while no daemon ran.
+  assert.equal(await isShared("alpha", { followsUnshare: true }), true);
+  assert.equal(await isShared("new", { followsUnshare: true, isNew: true }), false);
+});
+
+Deno.test("a disconnect that no daemon has heard stays with its conversation, in each program", () => {
+  const pi = new Sharing();
+  const claude = new ClaudeSession({ showStatus() {} } as never, "", "", "a");
+  const opencode = new Uplinks({ instance: "one", toolRunsFor: () => [] });
+  const programs = {
+    pi: {
+      enter: (id) => pi.enter(id, false),
+      disconnect: () => pi.choose(false),
+      isUnshared: () => memory.share === false,
+    },
+    claude: {
+      enter: (id) => claude.enter(id),
+      disconnect: () => runVerb("disconnect", claude),
+      isUnshared: () => claude.choice?.isShared === false,
+    },
+    opencode: {
+      enter: (id) => opencode.follow({ id, dialogs: [], prompts: {}, conversation: {} } as never, []),
+      disconnect: () => opencode.shown!.choose(false),
+      isUnshared: () => opencode.shown!.hasUnheardUnshare,
+    },
+  };
+  // No daemon is looked for.
+  const { run } = Link.prototype;
+  Link.prototype.run = () => Promise.resolve();
+  try {
+    for (const [name, { enter, disconnect, isUnshared }] of Object.entries(programs)) {
+      enter("a");
+      disconnect();
+      enter("b");
+      assert.ok(!isUnshared(), name);
+      enter("a");
+      assert.ok(isUnshared(), name);
+    }
+    assert.deepEqual([memory.followsUnshare, claude.followsUnshare], [true, true]);
+  } finally {
+    Link.prototype.run = run;
+  }
 });
 
 Deno.test("two sessions of one program keep their names and their sharing, in whichever order they return", async () => {

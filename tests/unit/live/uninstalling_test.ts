@@ -30,9 +30,12 @@ Deno.test("uninstall with no daemon starts none, and the session comes back unsh
   await using machine = await HubMachine.start({ live: { share: true } });
   await installPi(machine);
   const found = { program: "pi", pid: Deno.pid };
+  (await machine.join({ ...found, id: "left", instance: "first-session" })).reports.choose(true);
   await machine.join(found);
   await machine.restart(undefined, async () => {
     assert.match((await machine.hail(["uninstall", "pi"])).stderr, /now not shared: shop\/pi\./);
   });
   assert.equal((await machine.join(found)).driver.isShared, false);
+  const resumed = await machine.join({ ...found, id: "left", instance: "first-session" });
+  assert.equal(resumed.driver.isShared, false);
 });

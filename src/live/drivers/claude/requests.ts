@@ -36,6 +36,7 @@ const ENTRY = z.discriminatedUnion("type", [
 export const JOIN = z.object({
   conversation: word,
   isNew: z.optional(z.boolean()),
+  followsUnshare: z.optional(z.boolean()),
   pid: z.int().check(z.gt(0), z.lt(2 ** 31)),
   /** When that process began, in the system's own words. */
   started: word,

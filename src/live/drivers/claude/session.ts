@@ -45,7 +45,7 @@ export class ClaudeSession implements SessionDriver {
   readonly #dialogs = new OpenDialogs();
 
   constructor(
-    { conversation, isNew, pid, started, dir, tmux, status, share }: ModJoin,
+    { conversation, isNew, followsUnshare, pid, started, dir, tmux, status, share }: ModJoin,
     host: SessionHost,
     readonly clock: Clock,
   ) {
@@ -54,7 +54,7 @@ export class ClaudeSession implements SessionDriver {
     const id = shortHash(`${instance} ${conversation}`);
     this.#pid = processExists(pid) ? pid : undefined;
     const found = { id, instance, isNew, program: "claude", pid: this.#pid, dir, tmux, status, since: 0 };
-    this.#reports = host.join(found, this);
+    this.#reports = host.join({ ...found, followsUnshare }, this);
     this.#verdicts = new PendingVerdicts(this.#reports);
     if (share !== undefined) this.#reports.choose(share);
   }

@@ -35,6 +35,7 @@ function foundSession(registration: unknown): FoundSession {
     id,
     instance,
     isNew: valueAt(registration, "isNew") === true,
+    followsUnshare: valueAt(registration, "followsUnshare") === true,
     follows: stringAt(registration, "follows"),
     beside: listAt(registration, "beside").filter((other) => typeof other === "string"),
     program: "opencode",

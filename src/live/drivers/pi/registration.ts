@@ -39,6 +39,7 @@ export function readRegistration({ cmd, args }: JsonObject): Registration | stri
     id: conversation === id ? id : `${id}-${shortHash(conversation.slice(0, 200))}`,
     instance: stringAt(args, "process")?.slice(0, 200) ?? id,
     isNew: valueAt(args, "isNew") === true,
+    followsUnshare: valueAt(args, "followsUnshare") === true,
     program: "pi",
     dir: stringAt(args, "dir") ?? "",
     pid: countAt(args, "pid"),

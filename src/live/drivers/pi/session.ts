@@ -4,8 +4,8 @@
 // - The daemon first sends {"ok": …}. Then it sends `connection`, `resend`, `prompt`, `answer`, `ctl`, `presence` and
 //   `superseded`.
 // hail's own additions are optional. The session may send the frames `title` and `waiting`, `failed` beside `turn`,
-// `request` and `joinsTurn` beside `event`, and `busy`, `share`, `since`, `isNew`, `pid` and `process` in `args`. The
-// daemon sends `ifBusy` in `prompt`, and `name` beside `connection`.
+// `request` and `joinsTurn` beside `event`, and `busy`, `share`, `since`, `isNew`, `followsUnshare`, `pid` and
+// `process` in `args`. The daemon sends `ifBusy` in `prompt`, and `name` beside `connection`.
 // An unknown frame is ignored. A line that is not a JSON object, or is too large, ends the connection. A catch-up
 // holds the last 500 messages.
 
