@@ -23,6 +23,7 @@ export interface Terminal {
   readonly tmux?: Fields;
   /** The ids of the sessions that have not ended. */
   openIds(): string[];
+  isShown(uplink: Uplink): boolean;
   toolRunsFor(session: Session): Fields[];
 }
 
@@ -63,6 +64,7 @@ export class Uplink {
         const now = { dir: this.session.dir, status: this.#status(), share: this.#choice };
         const others = {
           followsUnshare: this.#followsUnshare,
+          isShown: terminal.isShown(this),
           follows: this.#hasRegistered ? id : last ?? id,
           beside: terminal.openIds().filter((other) => other !== id),
         };
@@ -106,6 +108,8 @@ export class Uplink {
   /** A draft changes with each word, so it is sent only `withDraft`. */
   refresh(withDraft = false): void {
     if (!this.link.isRegistered) return;
+    const isShown = this.#terminal.isShown(this);
+    this.#update("isShown", String(isShown), () => isShown);
     // The history has to go first, and an asker must not take the session for idle before it has the answer.
     if (this.isShared && this.session.lacksHistory) return;
     if (this.#cursor !== undefined) {

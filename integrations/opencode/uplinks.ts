@@ -10,8 +10,12 @@ export class Uplinks {
   readonly #unshared = new Set<string>();
   readonly #terminal: Terminal;
 
-  constructor(terminal: Omit<Terminal, "openIds">) {
-    this.#terminal = { ...terminal, openIds: () => [...this.#open.keys()] };
+  constructor(terminal: Omit<Terminal, "openIds" | "isShown">) {
+    this.#terminal = {
+      ...terminal,
+      openIds: () => [...this.#open.keys()],
+      isShown: (at) => at === this.shown,
+    };
   }
 
   /** `atWork` are the sessions at work that have been on the screen. */

@@ -42,7 +42,7 @@ export class Dialogs {
   readonly #open = new Map<AbortController, Promise<unknown>>();
 
   constructor(
-    readonly session: Pick<LiveSession, "name" | "program" | "thread" | "dir">,
+    readonly link: { readonly session: LiveSession },
     readonly services: Omit<Services, "config">,
   ) {}
 
@@ -72,7 +72,7 @@ export class Dialogs {
   }
 
   permission(prompt: PermissionPrompt, closed: AbortSignal): Promise<boolean | undefined> {
-    const { name, program, thread, dir: folder } = this.session;
+    const { name, program, thread, dir: folder } = this.link.session;
     return this.#mirror(async (signal) => {
       const question = {
         title: `${name}: Allow ${maskedExcerpt(visibleText(prompt.tool), 60)}?`,
@@ -91,7 +91,7 @@ export class Dialogs {
   }
 
   question(asked: AgentQuestion, closed: AbortSignal): Promise<string | false | undefined> {
-    const { name, program: agent, thread, dir: folder } = this.session;
+    const { name, program: agent, thread, dir: folder } = this.link.session;
     return this.#mirror(async (signal) => {
       const draft = questionDraft({ ...asked, title: `${name}: ${asked.title}` }, { agent, thread, folder });
       const human = { ...this.services, settings: await loadHumanSettings(this.services.environment) };

@@ -24,6 +24,8 @@ export interface FoundSession {
   readonly beside?: readonly string[];
   /** With `beside`, the session whose place on the screen this one has taken. Its own id where it only joins again. */
   readonly follows?: string;
+  /** With `beside`, whether it is the one on the screen. That one has the program's name, and the others a number. */
+  readonly isShown?: boolean;
   /** The name of the program's preset, such as `claude`. */
   readonly program: string;
   readonly dir: string;
@@ -98,8 +100,9 @@ export interface ToolCaller extends Pick<Waiter, "toolCall" | "since"> {
 /** What hail does to a session. */
 export interface SessionDriver {
   /**
-   * Called after joining, and at each change. Once shared, the driver reports the messages after `cursor` and the open
-   * dialogs, calls `caughtUp`, and goes on with what is new. Otherwise nothing that is said may leave the program.
+   * Called after joining, and at each change of sharing or name. Once shared, the driver reports the messages after
+   * `cursor` and the open dialogs, calls `caughtUp`, and goes on with what is new. Otherwise nothing that is said may
+   * leave the program.
    */
   share(isShared: boolean, cursor: number): void;
   /** Resolves once the program has taken or refused it. Throws if that is not known. */
@@ -160,6 +163,8 @@ export interface SessionReports {
 export interface SessionHost {
   /** Throws a `HailError` if the session is not taken. `driver.share` is first called once this has returned. */
   join(session: FoundSession, driver: SessionDriver): SessionReports;
+  /** The person has returned to a session that went on beside the screen's. It takes that one's name. */
+  show(id: string): void;
   /** The `instance` with which a session has joined last, for a driver that cannot tell by itself after a restart. */
   instanceOf(id: string): string | undefined;
   /** The program's sessions that are offline, by id, each with what it would join as to be the same again. */

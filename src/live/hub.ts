@@ -22,7 +22,7 @@ import type {
   SessionReports,
 } from "./driver.ts";
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
-import { freeName, sharingName, threadOf, tmuxOf } from "./names.ts";
+import { freeName, lowestNamesake, sharingName, threadOf, tmuxOf } from "./names.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
 import { SessionWaits } from "./session_waits.ts";
 import { firstTitle } from "./transcript.ts";
@@ -190,6 +190,29 @@ export class LiveHub implements SessionHost, SessionControls {
     return freeName(found, taken, lowest ?? (last ?? earlier)?.name);
   }
 
+  /** Returns the name for the session on a program's screen. One that had it goes on under the free `name`. */
+  #tradeName(
+    { program, instance }: Pick<LiveSession, "program" | "instance">,
+    id: string,
+    name: string,
+  ): string {
+    const taken = new Set(this.#links.values().map((link) => link.name));
+    const others = sessionsOfInstance(this.journal, program, instance).filter((at) =>
+      at.id !== id && (this.#links.has(at.id) || (at.state === "offline" && !taken.has(at.name)))
+    );
+    const holder = lowestNamesake(name, others);
+    if (!holder) return name;
+    const link = this.#links.get(holder.id);
+    if (link) link.rename(name);
+    else this.#save({ ...holder, name, thread: threadOf(name) });
+    return holder.name;
+  }
+
+  show(id: string): void {
+    const link = this.#links.get(id);
+    link?.rename(this.#tradeName(link.session, id, link.name));
+  }
+
   instanceOf(id: string): string | undefined {
     return readSession(this.journal, id)?.instance;
   }
@@ -212,7 +235,8 @@ export class LiveHub implements SessionHost, SessionControls {
       throw new HailError("refused", `${MOST_SESSIONS} live sessions are connected already`);
     }
     const earlier = readSession(this.journal, id);
-    const name = this.#nameFor(found, last, earlier);
+    const free = this.#nameFor(found, last, earlier);
+    const name = found.isShown ? this.#tradeName(found, id, free) : free;
     const dir = excerpt(plainText(found.dir), 1000);
     const choiceInside = share === undefined ? last?.choiceInside : share ? "share" : "unshare";
     const choice = choiceInside !== last?.choiceInside ? choiceInside : keptChoice(found, last, earlier);

@@ -9,6 +9,7 @@ import { type LiveSession, saveSession } from "../store/live_sessions.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { BackgroundStatus, SessionDriver, SessionReports, SessionStatus } from "./driver.ts";
 import { SessionMirror } from "./mirror.ts";
+import { threadOf } from "./names.ts";
 import { Prompts } from "./prompts.ts";
 import { firstTitle, sessionTitle, titleAmong, transcribed } from "./transcript.ts";
 import { WorkPeriods } from "./work_periods.ts";
@@ -60,8 +61,8 @@ export class Link implements SessionReports {
   ) {
     this.journal = host.journal;
     this.work = new WorkPeriods(status, restedAt, session.seen);
-    this.#dialogs = new Dialogs(session, host.services);
-    this.#mirror = new SessionMirror(host.journal, session);
+    this.#dialogs = new Dialogs(this, host.services);
+    this.#mirror = new SessionMirror(host.journal, this);
   }
 
   get name(): string {
@@ -160,6 +161,16 @@ export class Link implements SessionReports {
     } finally {
       this.#tellDriver();
     }
+  }
+
+  /** Its dialogs are asked again, since their titles and their thread would now mean another session. */
+  rename(name: string): void {
+    if (name === this.name) return;
+    this.#guarded(() => {
+      this.#dialogs.withdrawAll(`its session is now ${name}`);
+      this.#save({ name, thread: threadOf(name) });
+      this.#tellDriver();
+    });
   }
 
   /** The ids of the open questions and approvals on which the agent waits, through hail's own tools. */

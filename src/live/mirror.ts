@@ -22,13 +22,13 @@ export class SessionMirror {
   /** Who began the turn. */
   #asker: string;
 
-  constructor(readonly journal: Journal, readonly session: Pick<LiveSession, "id" | "name" | "thread">) {
-    const last = lastTurnEvent(journal, session.id);
+  constructor(readonly journal: Journal, readonly link: { readonly session: LiveSession }) {
+    const last = lastTurnEvent(journal, link.session.id);
     this.#asker = last?.kind === "prompt" && last.from || PERSON;
   }
 
   #headingOf(event: MaskedEvent): string | undefined {
-    const { name } = this.session;
+    const { name } = this.link.session;
     if (event.kind === "prompt") {
       return event.isAutomatic ? `🔔 ${name}` : `❓ ${event.from ?? PERSON} → ${name}`;
     }
@@ -55,13 +55,15 @@ export class SessionMirror {
 
   /** For a resumed conversation, whose past an earlier session may have posted to this topic. */
   forgetRepeats(): void {
-    const last = this.#past.findLastIndex(({ content }) => isInNamesake(this.journal, this.session, content));
+    const last = this.#past.findLastIndex(({ content }) =>
+      isInNamesake(this.journal, this.link.session, content)
+    );
     if (this.#past.splice(0, last + 1).length > 0) this.#leftOut = 0;
   }
 
   /** True if there was something to post. */
   postPast(): boolean {
-    const [past, leftOut, { name, thread }] = [this.#past.splice(0), this.#leftOut, this.session];
+    const [past, leftOut, { name, thread }] = [this.#past.splice(0), this.#leftOut, this.link.session];
     this.#leftOut = 0;
     const content = masked(`Left out here: ${counted(leftOut, "earlier message")}. See: hail attach ${name}`);
     if (leftOut > 0) addToOutbox(this.journal, { thread, heading: name, content });

@@ -39,6 +39,14 @@ export function freeName(found: FoundSession, taken: ReadonlySet<string>, earlie
   return free;
 }
 
+/** Of those that differ from `name` only by having a lower number, or none, the one with the lowest. */
+export function lowestNamesake(name: string, sessions: readonly LiveSession[]): LiveSession | undefined {
+  const order = (one: string, other: string): number => one.localeCompare(other, "en", { numeric: true });
+  const stem = name.replace(/-\d+$/, "");
+  return sessions.filter((at) => isFrom(stem, at.name) && order(at.name, name) < 0)
+    .sort((one, other) => order(one.name, other.name))[0];
+}
+
 export function threadOf(name: string): string {
   return `live-${name.replace(/[^\w-]+/g, "-").slice(0, 27)}-${shortHash(name).slice(-6)}`;
 }

@@ -190,10 +190,11 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
       await machine.ok(["steer", live, queued.prompt, "--queue"]);
       await terminal.enter("/new");
       const empty = await shown(({ id }) => id !== old.id);
-      assert.deepEqual([empty.name, empty.shared], [`${old.name}-2`, true]);
+      assert.deepEqual([empty.name, empty.shared], [old.name, true]);
+      await shown(({ id, name }) => id === old.id && name === `${old.name}-2`);
       machine.write("went", "");
       await shown(({ id, state }) => id === old.id && state === "waiting");
-      await allow(/touch second/);
+      await allow(/opencode-2: Allow[^]*touch second/);
       assert.equal((await asker.done).stdout.trim(), left.reply);
       await queued.heard();
       await machine.ok(["daemon", "stop"]);
@@ -203,7 +204,10 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
         "it has ended",
         async () => (await sessions()).find(({ id }) => id === old.id).state === "ended",
       );
-      assert.match(await machine.ok(["attach", old.name]), new RegExp(`${left.reply}[^]*${queued.reply}`));
+      assert.match(
+        await machine.ok(["attach", `${old.name}-2`]),
+        new RegExp(`${left.reply}[^]*${queued.reply}`),
+      );
       await shown(({ id, name, state }) => id === empty.id && name === empty.name && state === "idle");
       await terminal.enter("/sessions");
       await terminal.shows(/Sessions[^]*A title/);
@@ -243,7 +247,7 @@ Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) 
       const id = await idOf(machine, title);
       await until(`it needs you for ${title}`, async () => {
         return (await machine.hail(["sessions"])).stderr.includes(
-          `${asker.name} needs you: hail human answer ${id}`,
+          `${asker.name}-2 needs you: hail human answer ${id}`,
         );
       });
       assert.equal((await shown(({ id }) => id === bystander.id)).state, "busy", title);

@@ -163,6 +163,32 @@ Deno.test("two sessions of one program keep their names and their sharing, in wh
   assert.deepEqual([shown, next].map(facts), ["shop/claude-2 ended true", "shop/claude idle true"]);
 });
 
+Deno.test("a program's name means the conversation on its screen, and an ask stays with the one that it left", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const open = (id: string, isShown: boolean, follows: string, ...beside: string[]) =>
+    machine.join({ id, instance: "one", pid: Deno.pid, isShown, follows, beside });
+  const names = (...sessions) => sessions.map(({ row }) => row().name);
+  const left = await open("left", true, "left");
+  const { thread } = left.row();
+  const asker = machine.hail(["live:shop/claude", "Work"]);
+  await left.takePrompt();
+  const shown = await open("shown", true, "left", "left");
+  assert.deepEqual([...names(shown, left), shown.row().thread], ["shop/claude", "shop/claude-2", thread]);
+  machine.daemon.hub.show("left");
+  assert.deepEqual(names(left, shown), ["shop/claude", "shop/claude-2"]);
+  machine.daemon.hub.show("shown");
+  left.finish("Done");
+  assert.equal((await asker).stdout, "Done\n");
+  assert.deepEqual(machine.query("SELECT thread FROM outbox WHERE heading LIKE '%claude-2 →%'"), [{
+    thread: left.row().thread,
+  }]);
+
+  // The screen has changed while no daemon ran.
+  await machine.restart();
+  const back = [await open("left", true, "left", "shown"), await open("shown", false, "shown", "left")];
+  assert.deepEqual(names(...back), ["shop/claude", "shop/claude-2"]);
+});
+
 Deno.test("last night's result is found by name after a /new that was never used", async () => {
   await using machine = await HubMachine.start({ live: { share: true } });
   const night = await machine.join({ id: "last-night", instance: "one" });

@@ -37,6 +37,7 @@ function foundSession(registration: unknown): FoundSession {
     isNew: valueAt(registration, "isNew") === true,
     followsUnshare: valueAt(registration, "followsUnshare") === true,
     follows: stringAt(registration, "follows"),
+    isShown: valueAt(registration, "isShown") === true,
     beside: listAt(registration, "beside").filter((other) => typeof other === "string"),
     program: "opencode",
     dir,
@@ -50,8 +51,8 @@ function foundSession(registration: unknown): FoundSession {
 
 /** One connection of the plugin, which is one conversation. */
 export class OpenCodeSession implements SessionDriver {
+  readonly #id: string;
   readonly #reports: SessionReports;
-
   readonly #verdicts: PendingVerdicts;
 
   readonly #dialogs = new OpenDialogs();
@@ -61,7 +62,9 @@ export class OpenCodeSession implements SessionDriver {
   #toolRuns: readonly ToolRun[] = [];
 
   constructor(readonly connection: Connection, registration: unknown, readonly context: DriverContext) {
-    this.#reports = context.host.join(foundSession(registration), this);
+    const found = foundSession(registration);
+    this.#id = found.id;
+    this.#reports = context.host.join(found, this);
     this.#verdicts = new PendingVerdicts(this.#reports);
     connection.send({ ok: true });
     connection.closed.then(() => {
@@ -71,7 +74,8 @@ export class OpenCodeSession implements SessionDriver {
   }
 
   share(isShared: boolean, cursor: number): void {
-    if (!isShared) this.#dialogs.closeAll();
+    // The plugin sends them again.
+    this.#dialogs.closeAll();
     this.connection.send({ share: isShared, cursor, round: ++this.#round, name: this.#reports.name });
   }
 
@@ -101,6 +105,7 @@ export class OpenCodeSession implements SessionDriver {
     this.#heardRound = countAt(frame, "round") ?? this.#heardRound;
     if (this.#reports.isShared && this.#heardRound === this.#round) this.#takeSaid(frame);
     if (frame.toolRuns) this.#toolRuns = listAt(frame, "toolRuns").map(toolRunOf);
+    if (frame.isShown === true) this.context.host.show(this.#id);
     if (status) this.#reports.status(status);
     if (typeof verdict === "string") this.#takeVerdict(stringAt(frame, "request") ?? "", verdict);
     if (typeof choice === "boolean") {
