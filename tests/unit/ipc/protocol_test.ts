@@ -12,7 +12,16 @@ Deno.test("each request and message is read as it was sent", () => {
   const requests: DaemonRequest[] = [
     { op: "stop" },
     { op: "watch", question: "0123456789ab" },
-    { op: "live_ask", session: "s", text: "Hi", after: 0, isPersons: true, request: "0123456789abcdef" },
+    {
+      op: "live_ask",
+      session: "s",
+      text: "Hi",
+      after: 0,
+      call: 7,
+      isPersons: true,
+      waitsForIdle: true,
+      request: "0123456789abcdef",
+    },
   ];
   assert.deepEqual(requests.map(overTheWire).map(readDaemonRequest), requests);
   const messages: DaemonMessage[] = [
