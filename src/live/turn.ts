@@ -21,6 +21,7 @@ const SETTLE_LIMIT_MS = 1000;
 const NEED_REPEAT_MS = 1000;
 /** A session waits a moment before its dialog is a decision, and the first word should say where that is. */
 const NEED_DELAY_MS = 300;
+const NO_ANSWER = "The turn ended without an answer.";
 
 export interface TurnEnd {
   readonly reply: string;
@@ -145,8 +146,17 @@ export class LiveTurn {
   }
 
   #end(otherwise: string): TurnEnd {
-    if (this.#ending?.isOk) return { reply: this.#ending.text };
-    return { reply: this.#lastWords, problem: this.#ending?.text ?? otherwise };
+    const ending = this.#ending;
+    if (ending?.isOk) return ending.text ? { reply: ending.text } : { reply: "", problem: NO_ANSWER };
+    return { reply: this.#lastWords, problem: ending?.text ?? otherwise };
+  }
+
+  /** Why a session that has not been seen for `quietMs` is given up. Undefined while it may yet return. */
+  #whyGone(quietMs: number): string | undefined {
+    const session = readSession(this.hub.journal, this.asked.session);
+    if (session?.state === "ended") return "The session has ended. It may still have done the work.";
+    if (session?.isShared === false) return "The session is no longer shared. Its turn was not stopped.";
+    if (quietMs > RETURN_LIMIT_MS) return "The connection to the session was lost. It may still do the work.";
   }
 
   /** Resolves to undefined if `signal` aborts first. Throws a `PromptRefused` if the session did not run the prompt. */
@@ -169,13 +179,10 @@ export class LiveTurn {
       if (ending && link && !isWorking) return this.#end("");
       const quietMs = now - workedAt;
       if (link && quietMs > (this.#hasBegun || this.#isOthers ? IDLE_LIMIT_MS : BEGIN_LIMIT_MS)) {
-        return this.#end(
-          this.#hasBegun ? "The turn ended without an answer." : "The session never began the prompt.",
-        );
+        return this.#end(this.#hasBegun ? NO_ANSWER : "The session never began the prompt.");
       }
-      if (!link && (quietMs > RETURN_LIMIT_MS || readSession(hub.journal, session)?.state === "ended")) {
-        return this.#end("The session has gone, or is no longer shared. It may still have done the work.");
-      }
+      const whyGone = link ? undefined : this.#whyGone(quietMs);
+      if (whyGone) return this.#end(whyGone);
     };
     return this.#events.follow(look, signal, wakeup).finally(unwatch);
   }

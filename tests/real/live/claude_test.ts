@@ -196,13 +196,14 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
   });
 
   await step("Esc withdraws a prompt, and the turn has not failed", async () => {
-    await terminal.enter(model.cue("escape", claude.shell("touch escaped")).prompt);
+    const asker = machine.start([live, model.cue("escape", claude.shell("touch escaped")).prompt]);
     await pending(1);
     await terminal.shows(claude.dialog);
     await terminal.press("Escape");
     await pending(0);
     await listed({ state: "idle" });
     assert.ok(!machine.has("escaped"));
+    assert.match((await asker.done).stderr, /gave no answer\. The turn was stopped\./);
   });
 
   await step("after Esc in a turn it is held, which is said beforehand, until any input", async () => {

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { settlesWithin } from "../../../src/base/async.ts";
 import { decide } from "../../../src/calls/approval/await_approval.ts";
 import { activityOf } from "../../../src/calls/watching/activity.ts";
 import { connectToDaemon } from "../../../src/ipc/client.ts";
+import { RETURN_LIMIT_MS } from "../../../src/live/arrivals.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -54,6 +56,24 @@ Deno.test("an ask outlives the daemon, and takes no step twice", async () => {
   const after = await machine.restart(() => machine.join({ status: "busy" }));
   after.finish("Done");
   assert.deepEqual([(await asker).stdout, steps(), after.prompts], ["Done\n", 1, []]);
+});
+
+Deno.test("an asker is told at once why no answer comes", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const endings = [
+    [({ finish }) => finish(""), /The turn ended without an answer/],
+    [({ reports }) => reports.leave("ended"), /The session has ended/],
+    [({ reports }) => reports.choose(false), /The session is no longer shared/],
+  ] as const;
+  for (const [end, reason] of endings) {
+    const session = await machine.join();
+    const asker = machine.fails(6, [LIVE, "Work"], reason);
+    await session.takePrompt();
+    end(session);
+    assert.ok(await settlesWithin(asker, RETURN_LIMIT_MS / 2), `${reason}`);
+    await asker;
+    assert.equal(session.driver.stops, 0);
+  }
 });
 
 Deno.test("another agent's words never reach a session as the person's", async () => {

@@ -9,6 +9,8 @@ const NO_ANSWER: Readonly<Record<string, string>> = {
   aborted: TURN_STOPPED,
   refusal: "The model refused to answer.",
 };
+/** A tool's result once the person has pressed Esc at its dialog, or chosen No. */
+const REJECTED = /^The user doesn't want to proceed/;
 
 /** A background task's end reaches the model as a prompt in XML. */
 function promptText(text: string): string {
@@ -19,6 +21,8 @@ function promptText(text: string): string {
 export class EntryReader {
   /** What the model has said last. Only the next entry shows whether that is the turn's answer. */
   #held = "";
+  /** Whether a tool was rejected in the terminal in this turn. */
+  #wasRejected = false;
   /** The file that each running tool will change. */
   readonly #edits = new Map<string, string>();
 
@@ -39,6 +43,8 @@ export class EntryReader {
     // Claude Code gives an error as the model's last words, and as its answer only the last block of several.
     const words = this.#release()[0]?.text ?? text;
     const isOk = reason === "answer";
+    // Claude Code reports the turn that a rejection ends as answered.
+    if (isOk && !words && this.#wasRejected) return [{ kind: "ending", text: TURN_STOPPED, isOk: false }];
     return [{ kind: "ending", text: words || (isOk ? "" : "The turn failed."), isOk }];
   }
 
@@ -49,6 +55,7 @@ export class EntryReader {
         return [];
       case "prompt": {
         const { text, request, joinsTurn, isAutomatic } = entry;
+        this.#wasRejected &&= joinsTurn === true;
         const marks = {
           ...request && { request },
           ...joinsTurn && { joinsTurn },
@@ -66,6 +73,7 @@ export class EntryReader {
         const { id, tool, text, isOk } = entry;
         const path = this.#edits.get(id);
         this.#edits.delete(id);
+        this.#wasRejected ||= !isOk && REJECTED.test(text);
         const changed: Event[] = path && isOk ? [{ kind: "file", text: path }] : [];
         return [{ kind: "tool_end", id, tool, isOk, text }, ...changed];
       }
