@@ -196,15 +196,18 @@ export class LiveHub implements SessionHost, SessionControls {
     id: string,
     name: string,
   ): string {
-    const taken = new Set(this.#links.values().map((link) => link.name));
-    const others = sessionsOfInstance(this.journal, program, instance).filter((at) =>
-      at.id !== id && (this.#links.has(at.id) || (at.state === "offline" && !taken.has(at.name)))
+    const own = sessionsOfInstance(this.journal, program, instance).filter((at) => at.id !== id);
+    const present = [...this.#links.values().map(({ session }) => session), ...offlineSessions(this.journal)];
+    // The one that the screen showed before may have ended already, and its name be free or another program's.
+    const others = own.filter((at) =>
+      this.#links.has(at.id) ||
+      !present.some((other) => other.name === at.name && other.id !== at.id && other.id !== id)
     );
     const holder = lowestNamesake(name, others);
     if (!holder) return name;
     const link = this.#links.get(holder.id);
     if (link) link.rename(name);
-    else this.#save({ ...holder, name, thread: threadOf(name) });
+    else if (holder.state === "offline") this.#save({ ...holder, name, thread: threadOf(name) });
     return holder.name;
   }
 

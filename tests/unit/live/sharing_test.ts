@@ -187,6 +187,10 @@ Deno.test("a program's name means the conversation on its screen, and an ask sta
   await machine.restart();
   const back = [await open("left", true, "left", "shown"), await open("shown", false, "shown", "left")];
   assert.deepEqual(names(...back), ["shop/claude", "shop/claude-2"]);
+
+  back[0].reports.leave("ended");
+  machine.daemon.hub.show("shown");
+  assert.deepEqual(names(shown), ["shop/claude"]);
 });
 
 Deno.test("last night's result is found by name after a /new that was never used", async () => {
