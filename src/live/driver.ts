@@ -56,6 +56,11 @@ export interface FoundSession {
 /** Where a session runs, which gives it its name and may share it. */
 export type SessionOrigin = Pick<FoundSession, "instance" | "pid" | "tmux" | "takesNameOf">;
 
+export interface OfflineSession extends SessionOrigin {
+  /** When hail last had it, in Unix seconds. */
+  readonly seen: number;
+}
+
 /**
  * `waiting` is for a permission, a question or a plan. `failed` is idle, after a turn that failed. `held` is idle, and
  * takes no prompt from outside until the person sends input in its terminal.
@@ -168,7 +173,7 @@ export interface SessionHost {
   /** The `instance` with which a session has joined last, for a driver that cannot tell by itself after a restart. */
   instanceOf(id: string): string | undefined;
   /** The program's sessions that are offline, by id, each with what it would join as to be the same again. */
-  offlineOf(program: string): ReadonlyMap<string, SessionOrigin>;
+  offlineOf(program: string): ReadonlyMap<string, OfflineSession>;
   /**
    * For a program whose work can outlast a session's process. None of its offline sessions ends until the function that
    * this returns is called.

@@ -15,16 +15,18 @@ import {
 import { checkMessage } from "../store/messages.ts";
 import type {
   FoundSession,
+  OfflineSession,
   Phone,
   SessionDriver,
   SessionHost,
-  SessionOrigin,
   SessionReports,
 } from "./driver.ts";
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
 import { freeName, lowestNamesake, sharingName, threadOf, tmuxOf } from "./names.ts";
+import { heldWords } from "./needs.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
 import { SessionWaits } from "./session_waits.ts";
+import { isStandIn } from "./stand_in.ts";
 import { firstTitle } from "./transcript.ts";
 
 const MOST_SESSIONS = 256;
@@ -141,9 +143,14 @@ export class LiveHub implements SessionHost, SessionControls {
   share(id: string, isShared: boolean): void {
     const choice = isShared ? "share" : "unshare";
     const link = this.#links.get(id);
+    if (link && isShared && isStandIn(link.session)) {
+      throw new HailError("temporary", `${heldWords(link.session)} Nothing was shared.`);
+    }
     if (link) return link.setShared(isShared, { choice });
     const session = readSession(this.journal, id);
-    if (!session) throw new HailError("not_found", "there is no such live session. See: hail sessions");
+    if (!session || (isShared && isStandIn(session))) {
+      throw new HailError("not_found", "there is no such live session. See: hail sessions");
+    }
     this.#save({
       ...session,
       choice,
@@ -220,9 +227,11 @@ export class LiveHub implements SessionHost, SessionControls {
     return readSession(this.journal, id)?.instance;
   }
 
-  offlineOf(program: string): Map<string, SessionOrigin> {
+  offlineOf(program: string): Map<string, OfflineSession> {
     const sessions = offlineSessions(this.journal).filter((at) => at.program === program);
-    return new Map(sessions.map((at) => [at.id, { instance: at.instance, pid: at.pid, tmux: tmuxOf(at) }]));
+    return new Map(
+      sessions.map((at) => [at.id, { instance: at.instance, pid: at.pid, tmux: tmuxOf(at), seen: at.seen }]),
+    );
   }
 
   awaitReturns(program: string): () => void {

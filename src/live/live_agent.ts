@@ -17,7 +17,7 @@ export async function liveAgent(
   if (session.state === "ended") {
     throw new HailError("not_found", `${session.name} has ended. See: hail sessions`);
   }
-  const hold = session.state === "held" ? heldWords(session.name) : undefined;
+  const hold = session.state === "held" ? heldWords(session) : undefined;
   const defaults = { presets, sshReuse: false, warn() {} };
   const plain = await readAgent("live", { command: name, parser: "text" }, defaults);
   return {

@@ -6,6 +6,7 @@ import type { LiveSession } from "../store/live_sessions.ts";
 import { openQuestions, type Question } from "../store/questions.ts";
 import { waitsOn } from "../store/session_list.ts";
 import { isInTurn } from "./sessions.ts";
+import { isStandIn } from "./stand_in.ts";
 
 /** A session's state, for a person. */
 export const STATE_WORDS: Readonly<Record<LiveSession["state"], string>> = {
@@ -48,7 +49,11 @@ export function nothingToStop(journal: Journal, session: LiveSession): string {
 }
 
 /** Why a session is `held`, and what ends that. */
-export function heldWords(name: string): string {
+export function heldWords({ id, name }: Pick<LiveSession, "id" | "name">): string {
+  if (isStandIn({ id })) {
+    return `${name} has changed conversations, and hail cannot tell yet which one its terminal shows. ` +
+      "Send a prompt there, or wait a minute.";
+  }
   return `${name} was stopped in its terminal, and takes no prompt from outside until the person sends ` +
     "something there, such as /hail status on an empty line.";
 }

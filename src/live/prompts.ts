@@ -44,8 +44,9 @@ export function wasTaken(journal: Journal, ref: string | undefined, name: string
   return earlier !== undefined;
 }
 
-function refusalError(name: string, { isBusy, isHeld, reason }: PromptRefusal): PromptRefused {
-  if (isHeld) return new PromptRefused("temporary", `${heldWords(name)} Nothing was sent.`);
+function refusalError(session: LiveSession, { isBusy, isHeld, reason }: PromptRefusal): PromptRefused {
+  const { name } = session;
+  if (isHeld) return new PromptRefused("temporary", `${heldWords(session)} Nothing was sent.`);
   return isBusy
     ? new SessionBusy(
       "temporary",
@@ -93,7 +94,7 @@ export class Prompts {
     const { id = randomHex(16), ref, ...rest } = prompt;
     if (wasTaken(journal, ref, name)) return;
     if (prompt.ifBusy === "refuse" && (isWorking || this.#unconfirmed > 0)) {
-      throw refusalError(name, { isBusy: true, reason: "" });
+      throw refusalError(this.link.session, { isBusy: true, reason: "" });
     }
     if (ref !== undefined) recordPrompt(journal, ref, session);
     this.#sent.set(id, prompt);
@@ -105,7 +106,7 @@ export class Prompts {
     if (refusal === null) throw unconfirmed(name);
     if (refusal) {
       this.fail(id);
-      throw refusalError(name, refusal);
+      throw refusalError(this.link.session, refusal);
     }
     if (ref === undefined) return;
     try {

@@ -35,8 +35,8 @@ function questionRemark({ id, request }: Question): string {
   }\n  Answer in its terminal, or run: hail human answer ${id}`;
 }
 
-function outOfReachWords({ name, state }: LiveSession): string {
-  if (state === "held") return heldWords(name);
+function outOfReachWords({ id, name, state }: LiveSession): string {
+  if (state === "held") return heldWords({ id, name });
   return state === "offline" ? `${name} is offline. This goes on if it comes back.` : "";
 }
 

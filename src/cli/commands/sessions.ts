@@ -67,7 +67,17 @@ function sharingCommand(verb: "share" | "unshare", brief: string): Command {
     words: SESSION_WORD,
     async run(cli, _, given) {
       const { shareSession } = await import("../../live/controls.ts");
-      const session = pickSession(cli.journal(), given, cli.environment.cwd);
+      const { isStandIn } = await import("../../live/stand_in.ts");
+      const pick = () => pickSession(cli.journal(), given, cli.environment.cwd);
+      // Its terminal may have turned to another conversation, which takes the name once it has joined.
+      if (verb === "share" && (pick().state === "offline" || isStandIn(pick()))) {
+        const { awaitArrivals } = await import("../../live/arrivals.ts");
+        await cli.interruptible(async (signal) => {
+          if (!isDaemonRunning(cli.journal().home)) await startDaemon(cli, signal);
+          await awaitArrivals(cli.journal(), signal);
+        });
+      }
+      const session = pick();
       cli.terminal.print(
         await cli.interruptible((signal) => shareSession(session, verb === "share", cli, signal)),
       );
@@ -105,7 +115,7 @@ export const sessionsCommand = defineCommand({
         first ? `${session.name} needs you: hail human answer ${first.id}` : whereToAnswer(journal, session),
       );
     }
-    for (const { name, state } of sessions) if (state === "held") terminal.remark(heldWords(name));
+    for (const session of sessions) if (session.state === "held") terminal.remark(heldWords(session));
     const missing = whatIsMissing(journal, sessions.length === 0);
     const earlier = sessions.length === 0 && known.length > 0 ? " For earlier ones: hail sessions --all" : "";
     if (missing) terminal.remark(missing + earlier);

@@ -34,7 +34,7 @@ function eventBlock(event: StoredEvent, { name, dir }: LiveSession, now: number)
 function present({ journal }: ScreenContext, session: LiveSession, draft: string): Paragraph[] {
   const { name, state } = session;
   if (state === "busy") return arriving(name, "working", draft);
-  if (state === "held") return remark(heldWords(name));
+  if (state === "held") return remark(heldWords(session));
   if (state !== "waiting") return remark(`(${state})`);
   const how = decisionsOf(journal, session).length > 0 ? "Press w." : "Answer in its terminal, or press w.";
   return [heading(`? This waits for you. ${how}`, { color: "yellow" })];

@@ -17,7 +17,7 @@ const WORDS = {
   busy: ["Working", "Working…"],
   waiting: ["Needs you", "It waits for an answer in its terminal."],
   failed: ["Failed", "Its last turn failed."],
-  held: ["Held", "It was stopped in its terminal, and takes no prompt until you send something there."],
+  held: ["Held", "It takes no prompt from here until you send something in its terminal."],
   offline: ["Offline", "This session is offline. It catches up when it is back."],
   ended: ["Ended", "This session has ended."],
 };

@@ -2,6 +2,8 @@
 
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { greet } from "../../../src/agents/readers/codex_thread.ts";
+import { CodexConnection } from "../../../src/live/drivers/codex/connection.ts";
 import { codex, installLiveCodex, openLiveCodex } from "../../support/live/codex.ts";
 import { openStage, type Stage } from "../../support/live/stage.ts";
 import { gate, Machine, ROOT } from "../../support/machine.ts";
@@ -10,6 +12,7 @@ import { openTerminal } from "../../support/screen.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
 const HOME = "elsewhere/codex";
+const SOCKET = ".codex/app-server-control/app-server-control.sock";
 const SHOP = `[mcp_servers.shop]\ncommand = "sh"\nargs = ["${ROOT}/tests/support/asking_mcp_server.sh"]`;
 const CHOSEN = new RegExp(Deno.env.get("HAIL_TEST_STEPS") ?? "");
 
@@ -391,3 +394,57 @@ Deno.test(
     }
   },
 );
+
+// The steps above have Codex unload a thread at once. Here it keeps one that was left, as it does by default.
+Deno.test("hail does not guess which conversation a Codex shows", needs("codex", "tmux"), async () => {
+  await using machine = new Machine();
+  const stage = await openStage(machine, codex);
+  const { model, terminal, name, live, first, converse, listed, transcript, hides, hasStored } = stage;
+  const { id } = await listed();
+  const share = ["sessions", "share", name];
+  const unsure = /cannot tell yet which one its terminal shows\. Send a prompt there/;
+  async function returnFromNew(words: string) {
+    await terminal.enter("/new");
+    await hides(new RegExp(first.reply));
+    const { reply } = await converse(model.cue(words));
+    await terminal.shows(new RegExp(`${reply}\\s+Worked for|Worked for[^›]*${reply}`));
+    await terminal.enter(`/resume ${id}`);
+    await terminal.shows(new RegExp(first.reply));
+  }
+
+  await machine.ok(["daemon", "stop"]);
+  await returnFromNew("my salary");
+  await machine.fails(75, share, unsure);
+  await listed({ name, state: "held", shared: false });
+  assert.match((await machine.hail(["sessions"])).stderr, unsure);
+  await machine.ok(["daemon", "restart"]);
+  await listed({ name, state: "held" });
+  const typed = await converse(model.cue("back at work"));
+  await listed({ id, name, state: "idle", shared: false });
+  await machine.ok(share);
+  await transcript(typed.reply);
+
+  // Nothing has changed, though the other is still loaded.
+  await machine.ok(["daemon", "restart"]);
+  await listed({ id, name, state: "idle", shared: true });
+
+  await machine.ok(["daemon", "stop"]);
+  await terminal.enter("/new");
+  await hides(new RegExp(first.reply));
+  await converse(model.cue("my salary again"));
+  await machine.ok(["daemon", "start"]);
+  await listed({ name, state: "held", shared: false });
+  const unseen = model.cue("unseen");
+  assert.equal((await machine.hail([live, unseen.prompt])).code, 5);
+
+  // Archiving unloads the threads that were left, as their minute would.
+  const locks = globSync("*.lock", { cwd: machine.path(".codex/thread-writer-locks") }).sort();
+  const [shown, ...left] = locks.map((lock) => lock.replace(".lock", "")).reverse();
+  const daemon = new CodexConnection(machine.path(SOCKET), () => {}, () => Promise.resolve(null));
+  await daemon.open();
+  await greet(daemon);
+  for (const threadId of left) await daemon.request("thread/archive", { threadId });
+  daemon.close();
+  await listed({ id: shown, name, state: "idle", shared: false });
+  assert.deepEqual([unseen.requests.length, hasStored("my salary")], [0, false]);
+});

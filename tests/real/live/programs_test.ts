@@ -176,6 +176,7 @@ step("has a question with options answered from outside, and one declined", asyn
   await terminal.shows(new RegExp(cue.reply));
   await hides(question.dialog);
   assert.deepEqual(cue.requests.at(-1)!.toolResults.at(-1)!.match(/Crimson|Teal/g), ["Teal"]);
+  if (stage.program.name === "codex") await stage.transcript("Asked: Which colour?\nnotice: Answered: Teal");
   await listed({ state: "idle" });
   await terminal.enter(model.cue("decline", question.ask("Which size?", ["Small", "Large"])).prompt);
   await terminal.shows(question.dialog);
@@ -331,6 +332,8 @@ step("does not share a resumed conversation that it has never seen", async (stag
   const diary = await begin("my diary");
   await begin("for all to see");
   await machine.ok(["daemon", "start"]);
+  // Codex does not say which of the two it shows.
+  if ((await listed()).state === "held") await converse(model.cue("this one"));
   await listed({ state: "idle" });
   await machine.ok(["sessions", "share", name]);
   const { id } = await listed({ shared: true });

@@ -20,7 +20,7 @@ export interface CodexDialog {
   readonly passOn: (reason: string) => Promise<unknown>;
 }
 
-type Asker = Pick<SessionReports, "askPermission" | "askQuestion">;
+type Asker = Pick<SessionReports, "askPermission" | "askQuestion" | "message">;
 
 /** A secret would stay in the journal, so questions with one are left to the terminal. */
 async function answerQuestions(
@@ -35,7 +35,13 @@ async function answerQuestions(
   let answer: string | false | undefined;
   for (const asked of questions) {
     // Once one is declined, the rest are not put.
-    if (answer !== false) answer = await asker.askQuestion(questionOf(asked), signal);
+    if (answer !== false) {
+      const question = questionOf(asked);
+      // No item of the turn holds the question.
+      const key = `asked:${stringAt(params, "itemId")}:${stringAt(asked, "id")}`;
+      asker.message([{ kind: "notice", text: `Asked: ${question.title}` }], key);
+      answer = await asker.askQuestion(question, signal);
+    }
     if (answer === undefined) return undefined;
     answers.push([stringAt(asked, "id"), { answers: [answer || NO_ANSWER] }]);
   }

@@ -7,18 +7,17 @@ import { pause } from "../../../base/async.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { countAt, type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import { processExists } from "../../../runner/processes.ts";
-import type { DriverContext, SessionOrigin } from "../../driver.ts";
+import type { DriverContext, SessionOrigin, SessionReports } from "../../driver.ts";
 import { freeName } from "../../names.ts";
+import { joinStandIn } from "../../stand_in.ts";
 import { CodexConnection } from "./connection.ts";
 import { timeOfId } from "./history.ts";
 import { isWorking, type LoadedThread, statusOf } from "./loaded_thread.ts";
 import { CodexSession, foundSession, type SessionPlace } from "./session.ts";
+import { rolesOf, wasExtra } from "./shown_thread.ts";
 import { type CodexTerminal, findTerminals, isRunning } from "./terminals.ts";
 
 const LOOK_MS = 1000;
-
-/** What shows that a terminal may have turned to a thread. `loaded` is only that the daemon has it. */
-type Sign = "loaded" | "resumed" | "used";
 
 /** With the port, a later process that gets the same id does not inherit the choice to share. */
 function instanceOf({ pid, ports }: CodexTerminal): string {
@@ -36,6 +35,8 @@ export class CodexThreads {
   /** What concerns a thread waits here until it has been read, and so stays in order. */
   readonly #threads = new Map<string, Promise<LoadedThread | undefined>>();
   readonly #sessions = new Set<CodexSession>();
+  /** For the terminals whose thread is not known, by process id. */
+  readonly #standIns = new Map<number, { terminal: CodexTerminal; reports: SessionReports }>();
   #joining: Promise<unknown> = Promise.resolve();
   #mustSearch = true;
 
@@ -68,6 +69,7 @@ export class CodexThreads {
     } finally {
       signal.removeEventListener("abort", close);
       close();
+      for (const pid of this.#standIns.keys()) this.#endStandIn(pid);
       for (const session of this.#sessions) {
         const { terminal } = session.place;
         session.leave(terminal && processExists(terminal.pid) ? "offline" : "ended");
@@ -80,20 +82,17 @@ export class CodexThreads {
       const { terminal } = session.place;
       if (!terminal || !await isRunning(terminal)) session.goOnWithoutTerminal();
     }
+    for (const [pid, { terminal }] of this.#standIns) if (!await isRunning(terminal)) this.#endStandIn(pid);
   }
 
-  /** Gives each terminal that has no session the thread that it has used last. Then offline sessions come back without one. */
+  /** Gives each terminal its sessions. Then offline sessions come back without one. */
   async #search(): Promise<void> {
     this.#mustSearch = false;
     const ids = listAt(await this.#connection.request("thread/loaded/list", {}), "data").filter((id) =>
       typeof id === "string"
     );
     const threads = (await Promise.all(ids.map((id) => this.#thread(id)))).flatMap((thread) => thread ?? []);
-    let terminals: Promise<CodexTerminal[]> | undefined;
-    for (const thread of threads.sort((a, b) => b.usedAt - a.usedAt)) {
-      this.#consider(thread, "loaded", () => terminals ??= findTerminals(this.context.environment));
-    }
-    await this.#joining;
+    await (this.#joining = this.#joining.then(() => this.#place(threads)).catch(this.#warn));
     const offline = this.context.host.offlineOf("codex");
     for (const thread of threads) {
       const origin = offline.get(thread.id);
@@ -101,6 +100,47 @@ export class CodexThreads {
         this.#open(thread, { origin, isExtra: false, isNew: false });
       }
     }
+  }
+
+  async #place(threads: readonly LoadedThread[]): Promise<void> {
+    let all: Promise<CodexTerminal[]> | undefined;
+    const findAll = () => all ??= findTerminals(this.context.environment);
+    const terminals = new Map<LoadedThread, CodexTerminal>();
+    for (const thread of threads.filter(({ isConversation }) => isConversation)) {
+      const terminal = this.#sessionOf(thread)?.place.terminal ?? await this.#terminalOf(thread, findAll);
+      if (terminal) terminals.set(thread, terminal);
+    }
+    if (this.#connection.closed.aborted) return;
+    const loaded = terminals.keys().filter(({ isConversation }) => isConversation);
+    for (const own of Map.groupBy(loaded, (thread) => terminals.get(thread)!.pid).values()) {
+      this.#placeIn(terminals.get(own[0]!)!, own);
+    }
+  }
+
+  #placeIn(terminal: CodexTerminal, threads: readonly LoadedThread[]): void {
+    const { context } = this;
+    const instance = instanceOf(terminal);
+    const hasMain = this.#mainSessionOf(terminal.pid) !== undefined;
+    const { main, extras } = hasMain
+      ? { extras: threads.filter((thread) => isWorking(thread.status) || wasExtra(thread, context)) }
+      : rolesOf(threads, instance, context);
+    // A second session takes the terminal's name only between turns.
+    const before = main && this.#sessionOf(main);
+    if (main && !(before?.place.isExtra && before.isWorking)) {
+      this.#join(main, { terminal, isNew: main.isEmpty, isExtra: false });
+    } else if (!hasMain && !this.#standIns.has(terminal.pid)) {
+      const found = { ...originIn(terminal, instance), program: "codex", dir: threads[0]!.dir };
+      const reports = joinStandIn(context.host, found, () => this.#standIns.delete(terminal.pid));
+      this.#standIns.set(terminal.pid, { terminal, reports });
+    }
+    for (const thread of extras.filter((thread) => this.#lacksTerminal(thread))) {
+      this.#join(thread, { terminal, isNew: thread.isEmpty, isExtra: true });
+    }
+  }
+
+  #endStandIn(pid: number): void {
+    this.#standIns.get(pid)?.reports.leave("ended");
+    this.#standIns.delete(pid);
   }
 
   #lacksTerminal(thread: LoadedThread): boolean {
@@ -152,6 +192,7 @@ export class CodexThreads {
     const id = method === "thread/started" ? stringAt(params, "thread", "id") : stringAt(params, "threadId");
     if (id === undefined) return;
     const isStatus = method === "thread/status/changed";
+    this.#mustSearch ||= isStatus && this.#standIns.size > 0;
     const isKnown = this.#threads.has(id);
     if (isStatus && valueAt(params, "status", "type") === "notLoaded") return await this.#forget(id);
     if (!isKnown && !isStatus && method !== "thread/started") return;
@@ -169,7 +210,7 @@ export class CodexThreads {
     // All clients are told of a thread's goal whenever one of them resumes it.
     const isResumed = method.startsWith("thread/goal/") && !stringAt(params, "turnId");
     const isUsed = !isKnown || method === "thread/started" || (!wasWorking && isWorking(thread.status));
-    if (isResumed || isUsed) this.#consider(thread, isResumed ? "resumed" : "used");
+    if (isResumed || isUsed) this.#consider(thread, isResumed);
     if (isWorking(thread.status)) thread.isEmpty = false;
   }
 
@@ -190,29 +231,29 @@ export class CodexThreads {
     return thread && await this.#sessionOf(thread)?.answer(method, params, signal);
   }
 
-  #consider(
-    thread: LoadedThread,
-    sign: Sign,
-    terminals = () => findTerminals(this.context.environment),
-  ): void {
+  /** A thread takes over its terminal's session, unless that is at work: its model may be what has opened this one. */
+  #consider(thread: LoadedThread, isResumed: boolean): void {
     const isCandidate = (): boolean => this.#lacksTerminal(thread);
-    if (sign !== "resumed" && !isCandidate()) return;
+    if (!isResumed && !isCandidate()) return;
     // Noted now, since a short turn may be over by the time that the terminal is known.
     const atWork = new Set(this.#sessions.values().filter(({ isWorking }) => isWorking));
-    const isNew = thread.isEmpty && sign !== "resumed";
+    const isNew = thread.isEmpty && !isResumed;
     this.#joining = this.#joining.then(async () => {
       // The person may have come back, or begun anew, since the last look.
-      if (sign !== "loaded") await this.#lookAtTerminals();
-      const terminal = isCandidate() && await this.#terminalOf(thread, sign, terminals);
-      if (terminal && isCandidate()) this.#join(thread, sign, { terminal, isNew }, atWork);
+      await this.#lookAtTerminals();
+      const findAll = () => findTerminals(this.context.environment);
+      const terminal = isCandidate() && await this.#terminalOf(thread, findAll, isResumed);
+      if (!terminal || !isCandidate()) return;
+      const main = this.#mainSessionOf(terminal.pid);
+      this.#join(thread, { terminal, isNew, isExtra: main !== undefined && atWork.has(main) });
     }).catch(this.#warn);
   }
 
   /** A thread of another kind of client, such as an editor, has none. */
   async #terminalOf(
     { id, dir }: LoadedThread,
-    sign: Sign,
     findAll: () => Promise<CodexTerminal[]>,
+    isResumed = false,
   ): Promise<CodexTerminal | undefined> {
     const query = { threadId: id, serverName: "codex_tui", detail: "toolsAndAuthOnly" };
     const servers = await this.#connection.request("mcpServerStatus/list", query).catch((error) => {
@@ -225,30 +266,23 @@ export class CodexThreads {
     if (opener) return { ...opener, ports: [port] };
     // A thread that is resumed in mid-turn, or while hail is subscribed, goes on naming the terminal that has gone.
     const free = terminals.filter(({ pid }) => !this.#mainSessionOf(pid));
-    const inFolder = sign === "resumed" ? free.filter((terminal) => terminal.dir === dir) : [];
+    const inFolder = isResumed ? free.filter((terminal) => terminal.dir === dir) : [];
     const last = this.context.host.instanceOf(id);
     return free.find((terminal) => terminal.words.includes(id) || instanceOf(terminal) === last) ??
       (inFolder.length === 1 ? inFolder[0] : undefined);
   }
 
-  /** A thread takes over its terminal's session, unless that is at work: its model may be what has opened this one. */
-  #join(
-    thread: LoadedThread,
-    sign: Sign,
-    { terminal, isNew }: Required<Pick<SessionPlace, "terminal" | "isNew">>,
-    atWork: Set<CodexSession>,
-  ): void {
+  #join(thread: LoadedThread, { terminal, isNew, isExtra }: Required<Omit<SessionPlace, "origin">>): void {
     const main = this.#mainSessionOf(terminal.pid);
-    const wasExtra = sign === "loaded" && this.context.host.instanceOf(thread.id) === thread.id;
-    if (main && sign === "loaded" && !wasExtra && !isWorking(thread.status)) return;
-    const isExtra = wasExtra || (main !== undefined && (sign === "loaded" || atWork.has(main)));
-    if (!isExtra) main?.leave("ended");
-    if (sign !== "loaded") thread.usedAt = this.context.environment.clock.now() * 1000;
+    if (!isExtra) {
+      main?.leave("ended");
+      this.#endStandIn(terminal.pid);
+    }
     const origin = originIn(terminal, isExtra ? thread.id : instanceOf(terminal));
     const place = { terminal, origin, isExtra, isNew };
     const before = this.#sessionOf(thread);
     // A new terminal gets its name from a session that has no terminal, which then joins again under another.
-    const wanted = main ? undefined : freeName(foundSession(thread, place), new Set());
+    const wanted = main || isExtra ? undefined : freeName(foundSession(thread, place), new Set());
     const namesake = this.#sessions.values().find((at) =>
       at !== before && !at.place.terminal && at.name === wanted
     );
