@@ -22,9 +22,10 @@ import type {
   SessionReports,
 } from "./driver.ts";
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
-import { freeName, lowestNamesake, sharingName, threadOf, tmuxOf } from "./names.ts";
+import { sharingName, threadOf, tmuxOf } from "./names.ts";
 import { heldWords } from "./needs.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
+import { SessionNames } from "./session_names.ts";
 import { SessionWaits } from "./session_waits.ts";
 import { isStandIn } from "./stand_in.ts";
 import { firstTitle } from "./transcript.ts";
@@ -77,12 +78,14 @@ export class LiveHub implements SessionHost, SessionControls {
   readonly #listeners = new Set<(news: News) => void>();
   readonly #withdrawals = new Set<Promise<void>>();
   readonly #host: LinkHost;
+  readonly #names: SessionNames;
   readonly #waits: SessionWaits;
   #phones: readonly Phone[] = [];
   #isClosed = false;
 
   constructor(readonly services: Omit<Services, "config">, readonly settings: HubSettings) {
     this.journal = services.journal();
+    this.#names = new SessionNames(this.journal, this.#links, (session) => this.#save(session));
     this.#waits = new SessionWaits(this.journal, this.#links);
     this.#host = {
       journal: this.journal,
@@ -183,44 +186,9 @@ export class LiveHub implements SessionHost, SessionControls {
     return own.find((at) => at.id === follows) ?? left[0];
   }
 
-  #nameFor(found: FoundSession, last?: LiveSession, earlier?: LiveSession): string {
-    const { id, program, instance, pid, beside } = found;
-    // A program that still runs will come back, and must find its name free.
-    const absent = offlineSessions(this.journal).filter((at) =>
-      beside?.includes(at.id) ||
-      (at.id !== id && at.id !== found.takesNameOf && at.pid && at.pid !== pid && processExists(at.pid))
-    );
-    const taken = new Set([...this.#links.values(), ...absent].map(({ name }) => name));
-    // The number of a second session is not handed on.
-    const own = beside && last?.id !== id ? sessionsOfInstance(this.journal, program, instance) : [];
-    const [lowest] = own.map(({ name }) => name).sort();
-    return freeName(found, taken, lowest ?? (last ?? earlier)?.name);
-  }
-
-  /** Returns the name for the session on a program's screen. One that had it goes on under the free `name`. */
-  #tradeName(
-    { program, instance }: Pick<LiveSession, "program" | "instance">,
-    id: string,
-    name: string,
-  ): string {
-    const own = sessionsOfInstance(this.journal, program, instance).filter((at) => at.id !== id);
-    const present = [...this.#links.values().map(({ session }) => session), ...offlineSessions(this.journal)];
-    // The one that the screen showed before may have ended already, and its name be free or another program's.
-    const others = own.filter((at) =>
-      this.#links.has(at.id) ||
-      !present.some((other) => other.name === at.name && other.id !== at.id && other.id !== id)
-    );
-    const holder = lowestNamesake(name, others);
-    if (!holder) return name;
-    const link = this.#links.get(holder.id);
-    if (link) link.rename(name);
-    else if (holder.state === "offline") this.#save({ ...holder, name, thread: threadOf(name) });
-    return holder.name;
-  }
-
   show(id: string): void {
     const link = this.#links.get(id);
-    link?.rename(this.#tradeName(link.session, id, link.name));
+    link?.rename(this.#names.trade(link.session, id, link.name));
   }
 
   instanceOf(id: string): string | undefined {
@@ -247,8 +215,7 @@ export class LiveHub implements SessionHost, SessionControls {
       throw new HailError("refused", `${MOST_SESSIONS} live sessions are connected already`);
     }
     const earlier = readSession(this.journal, id);
-    const free = this.#nameFor(found, last, earlier);
-    const name = found.isShown ? this.#tradeName(found, id, free) : free;
+    const name = this.#names.assign(found, last, earlier);
     const dir = excerpt(plainText(found.dir), 1000);
     const choiceInside = share === undefined ? last?.choiceInside : share ? "share" : "unshare";
     const choice = choiceInside !== last?.choiceInside ? choiceInside : keptChoice(found, last, earlier);
