@@ -115,7 +115,8 @@ Deno.test(
     await until("all are stored", () => storedTranscript(machine).length === 3 * TURNS);
     ageEvents(machine, 250, 3 * 86_400);
     await follow(page, "shop/fix");
-    await page.getByText(`make t${TURNS - 1}`).waitFor();
+    await page.getByRole("log").getByText(`make t${TURNS - 1}`).waitFor();
+    await button(page, "Show earlier").waitFor();
 
     const lines = page.locator(".line");
     for (let count; count = await lines.count(), await button(page, "Show earlier").isVisible();) {
