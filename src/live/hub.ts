@@ -62,7 +62,8 @@ function keptChoice(
   last?: LiveSession,
   earlier?: LiveSession,
 ): LiveSession["choice"] {
-  if (earlier?.choice) return earlier.choice;
+  // Another conversation's unshare would hide the record of one that a setting has shared.
+  if (earlier?.choice || earlier?.isShared) return earlier.choice;
   if (followsUnshare || last?.choice === "unshare") return "unshare";
   return isNew && !earlier ? last?.choice : undefined;
 }

@@ -24,9 +24,7 @@ export async function unsharePrograms(
   for (const session of open) {
     // A conversation that the program has left stays readable, but is not shared again when it is resumed there.
     for (const left of sessionsOfInstance(journal, session.program, session.instance)) {
-      if (left.state === "ended" && left.choice === "share") {
-        saveSession(journal, { ...left, choice: undefined });
-      }
+      if (left.state === "ended") saveSession(journal, { ...left, choice: "unshare" });
     }
     if (isDaemonRunning(journal.home)) await new RemoteHub(services.runner, signal).share(session.id, false);
     else saveSession(journal, { ...session, choice: "unshare", isShared: false, title: "" });

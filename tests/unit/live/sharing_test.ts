@@ -89,7 +89,7 @@ Deno.test("a share carries over to a new conversation, and never to one that has
   assert.deepEqual([await isShared("work"), await isShared("more-work", true)], [true, true]);
 });
 
-Deno.test("an unshare carries over only to a conversation with no choice of its own", async () => {
+Deno.test("an unshare carries over only to a conversation that is not shared already", async () => {
   await using machine = await HubMachine.start({ live: { share: true } });
   const open = (id: string, more = {}) => machine.join({ id, instance: "one", ...more });
   const isShared = async (id: string, more = {}) => (await open(id, more)).driver.isShared;
@@ -99,10 +99,11 @@ Deno.test("an unshare carries over only to a conversation with no choice of its 
   alpha.begin("Work");
   alpha.finish("Alpha result");
   (await open("beta", { isNew: true })).reports.choose(false);
-  for (const id of ["seen", "never-seen", "beta"]) {
+  for (const id of ["never-seen", "beta"]) {
     assert.deepEqual([await isShared(id), await isShared("alpha")], [false, true], id);
     await open("beta");
   }
+  assert.equal(await isShared("seen"), true);
   assert.match(await machine.ok(["search", "Alpha"]), /Alpha result/);
   // The person has typed /hail disconnect in another conversation while no daemon ran.
   assert.equal(await isShared("alpha", { followsUnshare: true }), true);
